@@ -1,0 +1,49 @@
+-- A new code is only a draft until its send has gone out, so a failed send makes none. Sends that overlap share it.
+-- The argument is a token (12 bytes), a fresh code and ':'. In a settlement, the code that was sent follows.
+local valid, tries, lease = ...
+local codes = modules.code(tries)
+
+return {
+  admit = function(record, argument)
+    local state = codes.read(record)
+    if codes.is_locked(state) then return codes.refuse_locked(state) end
+    if state.code ~= '' and state.holder == '' and now < state.born + 3 * valid then
+      -- The draft keeps the code alive, should it lapse while this send is on its way.
+      if state.draft ~= state.code then codes.drop_draft(state) end
+      argument = sub(argument, 1, 12) .. state.code .. ':'
+    end
+    if state.draft == '' then
+      state.draft, state.sender = sub(argument, 13, -2), sub(argument, 1, 12)
+    else
+      state.sender = ''
+    end
+    state.draft_until = now + lease
+    local new, expiry = codes.write(state)
+    return PASS, new, expiry, 0, 0, 0, state.draft
+  end,
+
+  renew = function(record)
+    local state = codes.read(record)
+    if state.draft == '' then return nil end
+    state.draft_until = now + lease
+    return codes.write(state)
+  end,
+
+  settle = function(record, outcome, _, argument)
+    local state, sent = codes.read(record), string.match(argument, ':(%d+)$', 13)
+    if outcome == SUCCESS or outcome == UNKNOWN then
+      if sent ~= state.code then
+        if sent ~= state.draft then return nil end
+        codes.spend(state)
+        state.code, state.born = sent, now
+      end
+      state.valid_until = now + valid
+      if sent == state.draft then codes.drop_draft(state) end
+    elseif state.sender == sub(argument, 1, 12) then
+      codes.drop_draft(state)
+    end
+    return codes.write(state)
+  end,
+
+  inspect = codes.inspect,
+}

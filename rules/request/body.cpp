@@ -1,0 +1,59 @@
+#include "rules/request/body.hpp"
+
+#include "rules/request/content_coding.hpp"
+
+namespace stile {
+namespace {
+
+/// Looks past spaces, byte order marks and the NULs of UTF-16, all of which some JSON parser skips.
+bool opens_like_json(std::string_view text) {
+  using namespace std::string_view_literals;
+  static constexpr ByteSet kSkipped(" \t\r\n\0\xEF\xBB\xBF\xFE\xFF"sv);
+  const auto* opening = std::ranges::find_if_not(text, [](char c) { return kSkipped.has(c); });
+  if (opening == text.end() || *opening == '{') return opening != text.end();
+  const auto* next = std::find_if_not(opening + 1, text.end(), [](char c) { return kSkipped.has(c); });
+  return *opening == '[' && next != text.end() && *next == '{';
+}
+
+}  // namespace
+
+Body::Body(Headers headers, std::string_view sent, std::size_t limit) : text(sent) {
+  if (sent.empty()) return;
+  const Decoding decoding = decode_content(headers, limit, text, inflated_);
+  is_too_large = decoding == Decoding::too_large;
+  if (decoding == Decoding::done) {
+    classify(headers);
+  } else {
+    text = sent;
+    unreadable = "the body's Content-Encoding is not one whole gzip or deflate stream";
+  }
+}
+
+void Body::classify(Headers headers) {
+  std::optional<std::string_view> declared;
+  for (const auto& [name, value] : headers) {
+    if (!is_header_named(name, "Content-Type")) continue;
+    if (declared.value_or(value) != value || contains(name, '_')) unreadable = "the body has two Content-Types";
+    declared = value;
+  }
+  auto parsed = HeaderParams::parse(declared.value_or(""));
+  if (!parsed) unreadable = "the body's Content-Type is malformed";
+  if (!unreadable.empty() || text.empty()) return;
+
+  type = std::move(*parsed);
+  const std::string_view main = type.main;
+  is_form = main.empty() || main.starts_with("application/x-www-form-urlencoded");
+  is_multipart = main.starts_with("multipart/");
+  is_json = contains(main, "json") || opens_like_json(text);
+  is_other_structure =
+      !is_form && !is_json &&
+      (main.ends_with("xml") || contains(main, "yaml") || contains(main, "cbor") || contains(main, "msgpack"));
+  charset = charset_of(type);
+  // In GBK and its kind, a character's second byte can swallow the backslash of an escape.
+  const bool is_risky = charset == Charset::foreign || (charset != Charset::utf8 && is_json && !is_ascii(text));
+  if (is_risky && (is_form || is_multipart || is_json || is_other_structure)) {
+    unreadable = "the body's charset is not UTF-8";
+  }
+}
+
+}  // namespace stile
