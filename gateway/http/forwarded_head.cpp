@@ -1,0 +1,81 @@
+#include "gateway/http/forwarded_head.hpp"
+
+#include "rules/request/content_coding.hpp"
+
+namespace stile {
+namespace {
+
+bool is_own_header(std::string_view name) {
+  return to_lower(name[0]) == 's' && is_header_named(name.substr(0, 6), "Stile-");
+}
+
+/// Gathers the forwarding headers that are kept from a trusted proxy.
+struct Forwarded {
+  void add(const Header& header, std::string& out) {
+    if (iequals(header.name, "X-Forwarded-For")) {
+      has_chain = true;
+      return;
+    }
+    has_proto |= iequals(header.name, "X-Forwarded-Proto");
+    has_host |= iequals(header.name, "X-Forwarded-Host");
+    append_header(out, header.name, header.value);
+  }
+
+  void finish(const Request& request, const HeadChanges& changes, std::string& out) const {
+    out += "X-Forwarded-For: ";
+    for (const auto& [name, value] : has_chain ? request.headers : Headers()) {
+      if (iequals(name, "X-Forwarded-For") && !value.empty()) append(out, value, ", ");
+    }
+    changes.peer.append_to(out);
+    out += has_proto ? "\r\n" : changes.is_tls ? "\r\nX-Forwarded-Proto: https\r\n" : "\r\nX-Forwarded-Proto: http\r\n";
+    if (!has_host && !request.host.empty()) append_header(out, "X-Forwarded-Host", request.host);
+  }
+
+  bool has_chain = false;
+  bool has_proto = false;
+  bool has_host = false;
+};
+
+}  // namespace
+
+bool is_forwarding_header(std::string_view name, std::string_view client_ip_header) {
+  const char first = to_lower(name[0]);
+  return (first == 'x' && (is_header_named(name, "X-Forwarded-For") || is_header_named(name, "X-Forwarded-Proto") ||
+                           is_header_named(name, "X-Forwarded-Host") || is_header_named(name, "X-Real-IP"))) ||
+         (first == 'f' && iequals(name, "Forwarded")) || is_header_named(name, client_ip_header);
+}
+
+void write_forwarded_head(const Request& request, std::string_view target, const HeadChanges& changes,
+                          std::string& out) {
+  out.clear();
+  append(out, request.method, " ", changes.is_bare_preflight ? request.path : target, " HTTP/1.1\r\n");
+  append_header(out, "Host", request.host.empty() ? "localhost" : request.host);
+  Forwarded forwarded;
+  for (const Header& header : request.headers) {
+    const auto& [name, value] = header;
+    if (is_forwarding_header(name, changes.client_ip_header)) {
+      // A proxy that sets X-Forwarded-For passes on a client's X_Forwarded_For, which many apps take for the same.
+      if (changes.is_peer_trusted && (!contains(name, '_') || iequals(name, changes.client_ip_header)))
+        forwarded.add(header, out);
+    } else if (changes.needs_readable_reply && is_header_named(name, "Accept-Encoding")) {
+      append_header(out, name, decodable_codings(value));
+    } else if (!is_own_header(name) &&
+               !(changes.is_bare_preflight && lists("Cookie,Authorization,Proxy-Authorization", name))) {
+      append_header(out, name, value);
+    }
+  }
+  forwarded.finish(request, changes, out);
+  if (!changes.request_id.empty()) append_header(out, "X-Request-Id", changes.request_id);
+}
+
+std::string forwarded_trailers(std::string_view lines) {
+  std::string kept;
+  while (!lines.empty()) {
+    const std::string_view line = take_until(lines, '\n');
+    const std::string_view name = before(line, ':');
+    if (!is_own_header(name) && !is_forwarding_header(name, {})) append(kept, line, "\n");
+  }
+  return kept;
+}
+
+}  // namespace stile

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "gateway/http/reader.hpp"
+#include "rules/request/forwarding.hpp"
+
+namespace stile {
+
+/// How a request's head changes on its way to the app.
+struct HeadChanges {
+  Address peer;
+  bool is_peer_trusted = false;
+  bool is_tls = false;
+  std::string_view client_ip_header;
+  std::string_view request_id;     ///< Empty if the request brings its own.
+  bool is_bare_preflight = false;  ///< It loses its query and credentials.
+  bool needs_readable_reply = false;
+};
+
+/// Sets `out` to the request line and headers for the app, without framing or the blank line.
+void write_forwarded_head(const Request& request, std::string_view target, const HeadChanges& changes,
+                          std::string& out);
+
+/// Whether only a trusted proxy may send this header.
+bool is_forwarding_header(std::string_view name, std::string_view client_ip_header);
+
+/// Trailer lines without those that could pass for the gateway's own word.
+std::string forwarded_trailers(std::string_view lines);
+
+}  // namespace stile

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <utility>  // Before Asio, which forgets it.
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
+
+#include "gateway/io/loop.hpp"
+
+namespace stile {
+
+namespace asio = boost::asio;
+
+struct Loop::Context {
+  // Sockets and timers belong to the loop's thread, so they need no locks. Posting from others stays safe.
+  asio::io_context io{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  std::optional<asio::signal_set> signals;
+};
+
+template <class Item>
+struct RecyclingAllocator {
+  using value_type = Item;  // NOLINT(readability-identifier-naming)
+  RecyclingAllocator() = default;
+  template <class Other>
+  RecyclingAllocator(const RecyclingAllocator<Other>& /*other*/) {}
+  Item* allocate(std::size_t count) { return static_cast<Item*>(recycler::take(count * sizeof(Item))); }
+  void deallocate(Item* items, std::size_t count) { recycler::give(items, count * sizeof(Item)); }
+  bool operator==(const RecyclingAllocator&) const = default;
+};
+
+/// A handler whose operation Asio keeps in recycled memory.
+template <class Handler>
+struct Recycled : Handler {
+  using allocator_type = RecyclingAllocator<char>;  // NOLINT(readability-identifier-naming)
+  explicit Recycled(Handler handler) : Handler(std::move(handler)) {}
+  [[nodiscard]] allocator_type get_allocator() const { return {}; }
+};
+
+}  // namespace stile

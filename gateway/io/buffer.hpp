@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "gateway/io/recycler.hpp"
+
+namespace stile {
+
+/// A queue of bytes that holds memory only while it holds bytes.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { clear(); }
+
+  [[nodiscard]] std::string_view view() const { return {data_ + begin_, size()}; }
+  [[nodiscard]] std::size_t size() const { return end_ - begin_; }
+  [[nodiscard]] bool empty() const { return begin_ == end_; }
+
+  /// Room for at least that many more bytes, which `commit` then adds.
+  std::span<char> prepare(std::size_t room) {
+    if (capacity_ - end_ < room) {
+      constexpr std::size_t kSmallest = 1024;
+      Buffer larger;
+      larger.capacity_ = recycler::rounded(std::max(size() + room, kSmallest));
+      larger.data_ = static_cast<char*>(recycler::take(larger.capacity_));
+      larger.end_ = view().copy(larger.data_, size());
+      swap(larger);
+    }
+    return {data_ + end_, capacity_ - end_};
+  }
+  void commit(std::size_t count) {
+    end_ += count;
+    if (empty()) clear();
+  }
+  template <class... Pieces>
+  void append(const Pieces&... pieces) {
+    const std::size_t size = (std::string_view(pieces).size() + ...);
+    if (size == 0) return;
+    char* next = prepare(size).data();
+    ((next += std::string_view(pieces).copy(next, size)), ...);
+    end_ += size;
+  }
+  void consume(std::size_t count) {
+    begin_ += count;
+    if (empty()) clear();
+  }
+  void clear() {
+    if (data_ != nullptr) recycler::give(std::exchange(data_, nullptr), capacity_);
+    begin_ = end_ = capacity_ = 0;
+  }
+  void swap(Buffer& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(begin_, other.begin_);
+    std::swap(end_, other.end_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+ private:
+  char* data_ = nullptr;
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace stile

@@ -1,0 +1,75 @@
+#include "gateway/io/asio.hpp"
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+namespace stile {
+namespace {
+
+void await_signal(asio::signal_set& signals, const std::function<void(int)>& handle) {
+  signals.async_wait([&signals, handle](boost::system::error_code error, int number) {
+    if (error) return;
+    await_signal(signals, handle);
+    handle(number);
+  });
+}
+
+}  // namespace
+
+Loop::Loop() : context_(std::make_unique<Context>()) {}
+
+Loop::~Loop() = default;
+
+void Loop::run() {
+  const auto busy = asio::make_work_guard(context_->io);
+  context_->io.run();
+  context_->io.restart();
+}
+
+void Loop::stop() { context_->io.stop(); }
+
+void Loop::post(std::function<void()> work) { asio::post(context_->io, std::move(work)); }
+
+void Loop::defer(Wakeable& target) {
+  asio::post(context_->io, Recycled([&target] { target.wake(); }));
+}
+
+void Loop::on_signals(std::initializer_list<int> signals, std::function<void(int)> handle) {
+  context_->signals.emplace(context_->io);
+  for (const int number : signals) context_->signals->add(number);
+  await_signal(*context_->signals, handle);
+}
+
+// A handler may run after its timer is gone, so the two share this.
+struct Timer::State {
+  State(Loop& loop, Timer& its_owner) : timer(loop.context().io.get_executor()), owner(&its_owner) {}
+
+  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, asio::io_context::executor_type> timer;
+  Timer* owner;
+};
+
+Timer::Timer(Loop& loop, std::function<void()> expire)
+    : state_(std::allocate_shared<State>(RecyclingAllocator<State>(), loop, *this)), expire_(std::move(expire)) {}
+
+Timer::~Timer() {
+  state_->owner = nullptr;
+  state_->timer.cancel();
+}
+
+void Timer::arm() {
+  armed_for_ = deadline_;
+  state_->timer.expires_at(deadline_);
+  state_->timer.async_wait(Recycled([state = state_](boost::system::error_code error) {
+    if (!error && state->owner != nullptr) state->owner->fire();
+  }));
+}
+
+void Timer::fire() {
+  armed_for_ = Time::max();
+  if (deadline_ > Clock::now()) return set(deadline_);
+  clear();
+  expire_();
+}
+
+}  // namespace stile

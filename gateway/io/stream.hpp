@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "gateway/io/buffer.hpp"
+#include "gateway/io/file.hpp"
+#include "gateway/io/loop.hpp"
+#include "gateway/io/socket_address.hpp"
+#include "gateway/io/tls.hpp"
+
+namespace stile {
+
+enum class Io {
+  done,
+  blocked,  ///< The stream's listener is woken when it is worth trying again.
+  closed,   ///< The peer has ended its side in good order.
+  failed,
+};
+
+/// A socket, with or without TLS, and the bytes on their way in and out. No call waits.
+class Stream {
+ public:
+  Stream() = default;
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { close(); }
+
+  /// Takes a non-blocking socket. False if the loop cannot watch another.
+  bool open(Loop& loop, File socket, Wakeable& listener);
+  void set_listener(Wakeable& listener);
+  void start_tls(TlsSession session);
+  void close();
+
+  /// Both are called again until they are no longer blocked.
+  Io connect(const SocketAddress& address);
+  Io handshake();
+  Io accept(File& socket, SocketAddress& peer);
+
+  /// Adds what has arrived to `in`.
+  Io fill();
+  /// Sends `out`. Done means all of it.
+  Io flush();
+
+  /// Move bytes between the socket and a pipe inside the kernel; not for TLS. They add what they moved to `count`.
+  Io splice_to(int pipe, std::size_t most, std::size_t& count);
+  Io splice_from(int pipe, std::size_t most, std::size_t& count);
+
+  void end_output();
+  /// So that a body that was cut off cannot look whole.
+  void reset_on_close() const;
+
+  [[nodiscard]] bool is_tls() const { return tls_ != nullptr; }
+  /// Asks the kernel, which may know before the loop does.
+  [[nodiscard]] bool has_peer_ended() const;
+  /// Whether the peer has taken bytes from the kernel's queue since the last call, and more are there.
+  bool is_draining();
+  /// What the last failure was.
+  [[nodiscard]] std::string problem() const;
+
+  Buffer in;
+  Buffer out;
+
+ private:
+  struct Watch;
+  enum Direction { reading, writing };
+
+  /// Whether to try the socket; if not, the listener will be woken.
+  bool is_ready(Direction direction);
+  Io block(Direction direction);
+  Io after_system_call(long result, Direction direction);
+  Io after_tls_call(int result);
+  Io receive(std::span<char> room, std::size_t& count);
+
+  std::shared_ptr<Watch> watch_;
+  TlsSession tls_;
+  int socket_ = -1;
+  int error_ = 0;
+  int unsent_ = 0;
+  unsigned long tls_error_ = 0;
+  unsigned full_reads_ = 0;
+  bool is_connecting_ = false;
+};
+
+}  // namespace stile

@@ -1,0 +1,141 @@
+#include "gateway/upstream/app_call.hpp"
+
+#include "gateway/upstream/splice.hpp"
+
+namespace stile {
+
+Task<Fault> AppCall::start(Terms terms, std::string_view text) {
+  terms_.emplace(terms);
+  is_head_request_ = text.starts_with("HEAD ");
+  is_delivered_ = false;
+  const bool has_body = terms.upload != nullptr && terms.upload->request.has_body;
+  const bool may_be_resent = terms.may_be_resent && !has_body;
+  Buffer unsent;
+  unsent.append(text);
+  for (bool is_retry = false;; is_retry = true) {
+    upload_fault_ = Fault::none;
+    has_answered_ = has_final_head_ = stopped_reading_ = false;
+    const LinkNeed need{terms.waker, terms.tls, terms.timeouts.connect, !may_be_resent, is_retry};
+    link_ = co_await terms.pool.acquire(need);
+    if (!link_) co_return Fault::app_unreachable;
+    if (terms.not_after != Time::max() && Clock::now() >= terms.not_after) co_return Fault::app_silent;
+    link_->stream.out.swap(unsent);
+    const Fault fault = co_await read_head();
+    // The app may have closed an idle connection just as it was taken.
+    if (fault != Fault::app_broke || !link_->is_reused || has_answered_ || (is_delivered_ && !may_be_resent))
+      co_return fault;
+    is_delivered_ ? unsent.append(text) : unsent.swap(link_->stream.out);
+  }
+}
+
+Fault AppCall::upload() {
+  Stream& stream = link_->stream;
+  Incoming* source = terms_->upload;
+  while (!stopped_reading_ && upload_fault_ == Fault::none) {
+    // The head waits for what there is of the body, so that a small request is one write.
+    if (source != nullptr && !source->is_fed() && (stream.out.empty() || !is_delivered_))
+      upload_fault_ = source->feed(stream.out);
+    if (stream.out.empty() || upload_fault_ != Fault::none) break;
+    const std::size_t before = stream.out.size();
+    const Io io = stream.flush();
+    // TLS may have sent part of a record that it does not count yet.
+    is_delivered_ |= stream.out.size() < before || (io == Io::blocked && stream.is_tls());
+    stopped_reading_ = io == Io::failed;  // Its reply may be there all the same.
+    if (io != Io::done) break;
+  }
+  return upload_fault_;
+}
+
+void AppCall::go_on_uploading() {
+  if (!link_ || stopped_reading_) return terms_->upload->discard_body();
+  upload();
+}
+
+bool AppCall::is_uploaded() const {
+  return link_->stream.out.empty() && (terms_->upload == nullptr || terms_->upload->is_fed());
+}
+
+bool AppCall::wants_rest_of_upload() const {
+  return link_ && !is_uploaded() && !stopped_reading_ && head().status / 100 == 2 && head().keeps_alive;
+}
+
+Task<> AppCall::finish_upload() {
+  while (upload() == Fault::none && wants_rest_of_upload()) {
+    if (!co_await terms_->waker.within(terms_->timeouts.body)) break;
+  }
+}
+
+Task<Fault> AppCall::await_bytes(Time not_after) {
+  Stream& stream = link_->stream;
+  for (;;) {
+    if (const Fault fault = upload(); fault != Fault::none) co_return fault;
+    const Io io = stream.fill();
+    if (io == Io::done) co_return Fault::none;
+    if (io == Io::closed && has_final_head_ && head().framing == Framing::until_close) {
+      reader_.end_at_close();
+      co_return Fault::none;
+    }
+    if (io != Io::blocked) co_return Fault::app_broke;
+    const Incoming* source = terms_->upload;
+    const bool awaits_client =
+        !has_final_head_ && !stopped_reading_ && stream.out.empty() && source != nullptr && !source->is_fed();
+    const Time deadline = Clock::now() + (awaits_client ? terms_->timeouts.body : terms_->timeouts.upstream);
+    if (co_await terms_->waker.until(std::min(deadline, not_after))) continue;
+    if (awaits_client) co_return Fault::client_silent;
+    if (deadline >= not_after || terms_->waker.is_cancelled() || !stream.is_draining()) co_return Fault::app_silent;
+  }
+}
+
+Task<Fault> AppCall::read_head() {
+  Buffer& in = link_->stream.in;
+  HeadFinder finder;
+  for (;;) {
+    const HeadFinder::Result found = finder.find(in, kLargestReplyHead);
+    if (found == HeadFinder::Result::incomplete) {
+      if (const Fault fault = co_await await_bytes(terms_->not_after); fault != Fault::none) co_return fault;
+      has_answered_ = true;
+      continue;
+    }
+    if (found != HeadFinder::Result::found || !reader_.read_head(in, finder.size(), is_head_request_).empty() ||
+        head().status < 100) {
+      co_return Fault::app_broke;
+    }
+    Incoming* client = terms_->upload;
+    if (head().status == 101 && (client == nullptr || !client->wants_tunnel() || !head().upgrades_to_websocket))
+      co_return Fault::app_broke;
+    has_final_head_ = head().status == 101 || head().status >= 200;
+    if (has_final_head_) co_return Fault::none;
+    if (client == nullptr || head().status == 100) continue;
+    std::string lines;
+    for (const auto& [name, value] : head().headers) append_header(lines, name, value);
+    client->add_interim_reply(head().status, head().reason, lines);
+  }
+}
+
+bool AppCall::take_body(FunctionRef<void(std::string_view)> take) { return reader_.read_body(link_->stream.in, take); }
+
+Task<Fault> AppCall::await_more() { return await_bytes(Time::max()); }
+
+bool AppCall::can_splice_to(const Stream& client) const {
+  constexpr std::uint64_t kShortestSpliced = 48 << 10;
+  return reader_.remaining() >= kShortestSpliced && !client.is_tls() && !link_->stream.is_tls() && is_uploaded() &&
+         has_pipe_to_spare();
+}
+
+Task<Fault> AppCall::splice_to(Stream& client) {
+  const Fault fault = co_await splice_body(link_->stream, client, reader_.remaining(), terms_->waker, terms_->timeouts);
+  if (fault == Fault::none) reader_.skip(reader_.remaining());
+  co_return fault;
+}
+
+void AppCall::finish() {
+  if (!link_) return;
+  const Stream& stream = link_->stream;
+  const bool is_clean = has_final_head_ && is_done() && head().keeps_alive && head().status != 101 &&
+                        !stopped_reading_ && stream.in.empty() && is_uploaded();
+  Member& member = *link_->member;
+  if (is_clean) member.keep(std::move(link_));
+  link_.reset();
+}
+
+}  // namespace stile

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "gateway/errands.hpp"
+#include "gateway/observe/access_log.hpp"
+#include "gateway/observe/stats.hpp"
+#include "gateway/random.hpp"
+
+namespace stile {
+
+/// What the requests of one worker share. No other thread touches it.
+struct Workbench {
+  explicit Workbench(Channel& channel) : loop(channel.loop), store(channel), errands(loop, store), access_log(loop) {}
+
+  Loop& loop;
+  StoreClient store;
+  Errands errands;
+  AccessLog access_log;
+  Stats stats;
+  Random random;
+  /// The requests that wait for a guard: in all, and by its record.
+  std::size_t waiters = 0;
+  std::unordered_map<std::string, std::size_t> waiters_by_record;
+};
+
+}  // namespace stile
