@@ -48,7 +48,7 @@ def parse() -> argparse.Namespace:
         epilog=f"Groups: {' '.join([*GROUPS, *ALIASES])}. Example: bench/run --rounds 5 headline tls")
     parser.add_argument("names", nargs="*", metavar="GROUP|WORK", help="default: all")
     parser.add_argument("--list", action="store_true", help="print each group's works")
-    parser.add_argument("--stile", type=os.path.abspath, default=str(BENCH.parent / "build/stile"), metavar="PATH",
+    parser.add_argument("--stile", default=str(BENCH.parent / "build/stile"), metavar="PATH",
                         help="a Release build (default: build/stile)")
     parser.add_argument("--seconds", type=float, help="of one round (default: the group's)")
     parser.add_argument("--rounds", type=int, help="default: the group's")
@@ -58,6 +58,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--scale", type=int, default=1_000_000,
                         help="keys in the flood and emails to import (default: %(default)s)")
     args = parser.parse_args()
+    args.stile = os.path.abspath(args.stile)
     args.names = {each for name in args.names or GROUPS for each in ALIASES.get(name, [name])}
     if unknown := args.names.difference(GROUPS, *(group.jobs for group in GROUPS.values())):
         parser.error(f"no such group or work: {' '.join(sorted(unknown))} (see --list)")

@@ -36,7 +36,12 @@ def timed(rig: Rig, run: Callable[[], Load]) -> Round:
 
 def warm_up(rig: Rig) -> None:
     """Opens connections, loads scripts, and takes a flood's key over its limit."""
-    send(rig, rig.options.seconds / 3, count=rig.work.count and max(1, rig.work.count // 3), first=WARM_UP_FIRST)
+    work, options = rig.work, rig.options
+    load = send(rig, options.seconds / 3, count=work.count and max(1, work.count // 3), first=WARM_UP_FIRST)
+    # Many connections take longer than that to fill the pools.
+    enough = 3 * (work.connections or options.connections)
+    if load.requests < enough and not work.count:
+        send(rig, count=enough, first=WARM_UP_FIRST + 10 * enough)
 
 
 def checked_round(rig: Rig, count: int = 0) -> Round:
@@ -65,17 +70,22 @@ def checked_round(rig: Rig, count: int = 0) -> Round:
     return result
 
 
+def websocket_round(rig: Rig, system: str) -> Round:
+    with socket.create_server(("127.0.0.1", 0)) as app, rig.proxy(system, app_port=app.getsockname()[1]):
+        with ExitStack() as stack:
+            tunnels = Tunnels(rig.port, app, rig.options.connections, stack)
+            result = timed(rig, lambda: tunnels.echo(rig.options.seconds))
+    return result
+
+
 def measure(work: Work, system: str, options: Options) -> Round:
     try:
-        with fresh_rig(work, options) as rig, ExitStack() as stack:
+        with fresh_rig(work, options) as rig:
             if work.shape == "websocket":
-                app = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-                stack.enter_context(rig.proxy(system, app_port=app.getsockname()[1]))
-                tunnels = Tunnels(rig.port, app, options.connections, stack)
-                return timed(rig, lambda: tunnels.echo(options.seconds))
-            stack.enter_context(rig.proxy(system))
-            warm_up(rig)
-            return checked_round(rig)
+                return websocket_round(rig, system)
+            with rig.proxy(system):
+                warm_up(rig)
+                return checked_round(rig)
     except (Failed, OSError) as failure:
         raise Failed(f"{system}: {failure}") from failure
 

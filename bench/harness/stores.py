@@ -2,7 +2,7 @@
 from contextlib import ExitStack
 from pathlib import Path
 
-from .processes import PROXY_CORE, free_port, listens, output_of, server, wait_until
+from .processes import PROXY_CORE, free_port, output_of, server, wait_until
 
 
 class Store:
@@ -28,7 +28,9 @@ class Store:
         port = free_port()
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", *settings]
         log = self.folder / f"redis-{port}.log"
-        self.pids.append(stack.enter_context(server(command, PROXY_CORE, log, lambda: listens(port))))
+        # Its own log, since an open port might be another Redis, and this one gets flushed.
+        running = server(command, PROXY_CORE, log, lambda: "Ready to accept connections" in log.read_text())
+        self.pids.append(stack.enter_context(running))
         self.ports.append(port)
 
     def ask(self, *words: str) -> list[str]:

@@ -47,7 +47,8 @@ def variants() -> Iterator[Work]:
     yield from (replace(work, name=f"{work.name}-1000-connections", connections=1000) for work in HEADLINE)
     yield from (replace(work, name=f"{work.name}-10-keys", keys=10) for work in keyed)
     # A short run cannot write millions of records, so Redis starts with them.
-    yield from (replace(work, name=f"{work.name}-millions", keys=5_000_000, other_records=2_000_000) for work in keyed)
+    # Just above a power of two, so that its table does not double during a round.
+    yield from (replace(work, name=f"{work.name}-millions", keys=5_000_000, other_records=2_200_000) for work in keyed)
 
 
 LATENCY = [replace(work, name=f"{work.name}-1-connection", connections=1) for work in HEADLINE]
