@@ -8,6 +8,7 @@ keys:
 rules:
   guesses-per-account:
     path: /login
+    exact: true                   # or a success at /login/forgot would clear the count
     methods: POST
     key: user
     quota: 5 per 15m
