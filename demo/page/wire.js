@@ -17,7 +17,7 @@ const LINES_KEPT = 6;
  * @param {Reply} reply
  */
 function log(path, { tone, status, rule, headers }) {
-  const retryAfter = headers.has("Retry-After") ? `  Retry-After: ${headers.get("Retry-After")}` : "";
+  const retryAfter = headers.has("Retry-After") ? `, Retry-After: ${headers.get("Retry-After")}` : "";
   const source = rule ? `Stile-Rule: ${rule}${retryAfter}` : tone === "refused" ? "from stile" : "from the app";
   const line = Object.assign(document.createElement("li"), { className: tone });
   line.append(

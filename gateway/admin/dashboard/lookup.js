@@ -54,7 +54,7 @@ async function lookUp(value) {
   if (search !== searches) return;
   if (!answer) return setText(note, problem?.detail ?? "", "bad");
   const findings = [];
-  if (answer.denied_by.length > 0) findings.push(`Denied by ${answer.denied_by.join(", ")}; edit the file to allow it.`);
+  if (answer.denied_by.length > 0) findings.push(`Denied by ${answer.denied_by.join(", ")} in the file.`);
   if (answer.found.length > 0) findings.push(`Found ${counted(answer.found.length, "record")}.`);
   setText(note, findings.join(" ") || "No rule holds anything on this value.");
   byId("found").append(...answer.found.map(rowFor));

@@ -8,15 +8,17 @@ function showUpstreams({ upstreams }) {
   const upCount = upstreams.length - down.length;
   const headline = upstreams.length > 1 ? `${upCount} of ${upstreams.length} up` : upCount > 0 ? "Up" : "Down";
   setText(byId("upstreams"), headline, down.length === 0 ? "good" : upCount > 0 ? "warn" : "bad");
-  const lines = down.length > 0 ? down.map(({ url, problem }) => `${url}: ${problem}`) : upstreams.map(({ url }) => url);
+  const lines = (down.length > 0 ? down : upstreams).map(({ url, up, problem }) => (up ? url : `${url}: ${problem}`));
   setText(byId("upstream-detail"), lines.join("\n"));
 }
 
 /** @param {Status} status */
-function showMostRefused({ most_refused: entries }) {
+function showMostRefused({ most_refused: entries, rules }) {
+  const shadowRules = new Set(rules.filter(({ shadow }) => shadow).map(({ name }) => name));
   showRows(byId("most-refused"), "refused-template", entries, (row, { rule, key, count }) => {
     setText(within(row, ".key"), key || "everyone");
-    setText(within(row, ".name"), rule);
+    setText(within(row, ".name"), shadowRules.has(rule) ? `${rule} (shadow)` : rule);
+    row.className = shadowRules.has(rule) ? "shadow_refused" : "refused";
     setText(within(row, ".count"), whole(count));
     row.style.setProperty("--share", `${(100 * count) / entries[0].count}%`);
   });

@@ -5,7 +5,7 @@ import { SPAN_MS, VERDICTS, totalOf } from "./history.js";
 // In the units of the plot's viewBox. The space above the tallest bar is for the label.
 const WIDTH = 600;
 const HEIGHT = 100;
-const TALLEST_BAR = 70;
+const TALLEST_BAR = 68;
 const GAP = 2;
 
 /**
