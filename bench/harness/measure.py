@@ -34,19 +34,23 @@ def timed(rig: Rig, run: Callable[[], Load]) -> Round:
     return Round(load, (after[0] - before[0]) / load.requests, (after[1] - before[1]) / load.requests)
 
 
+def enough_requests(rig: Rig) -> int:
+    return 3 * (rig.work.connections or rig.options.connections)
+
+
 def warm_up(rig: Rig) -> None:
     """Opens connections, loads scripts, and takes a flood's key over its limit."""
     work, options = rig.work, rig.options
     load = send(rig, options.seconds / 3, count=work.count and max(1, work.count // 3), first=WARM_UP_FIRST)
     # Many connections take longer than that to fill the pools.
-    enough = 3 * (work.connections or options.connections)
+    enough = enough_requests(rig)
     if load.requests < enough and not work.count:
         send(rig, count=enough, first=WARM_UP_FIRST + 10 * enough)
 
 
 def checked_round(rig: Rig, count: int = 0) -> Round:
     def run() -> Load:
-        load = send(rig, rig.options.seconds, count or work.count)
+        load = send(rig, rig.options.seconds * work.stretch, count or work.count)
         if work.admin and "stile_rule_requests_total" not in fetch(rig.admin_port, "/metrics"):
             raise Failed("the metrics count no rule")
         return load
@@ -65,6 +69,8 @@ def checked_round(rig: Rig, count: int = 0) -> Round:
     }[work.expect]
     if not done or load.errors:
         raise Failed(f"the work was not done: {load}, the app served {served}, Redis took {writes} writes")
+    if not (count or work.count) and load.requests < enough_requests(rig):
+        raise Failed(f"after {load.requests} requests the unfinished ones distort the figure: raise --seconds")
     if work.access_log:
         wait_until(lambda: rig.access_log.read_bytes().count(b"\n") >= load.requests, "a log line for each request")
     return result

@@ -42,6 +42,7 @@ class Work:
     connections: int = 0
     keys: int = 0
     count: int = 0  # So many requests instead of a time.
+    stretch: float = 1  # Multiplies the time.
 
     # The servers.
     region: str = "CN"

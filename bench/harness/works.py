@@ -44,7 +44,8 @@ BROWSER = (
 def variants() -> Iterator[Work]:
     keyed = (IP, SLIDING, SMS)
     yield from (replace(work, name=f"{work.name}-browser", headers=BROWSER) for work in HEADLINE)
-    yield from (replace(work, name=f"{work.name}-1000-connections", connections=1000) for work in HEADLINE)
+    yield from (replace(work, name=f"{work.name}-1000-connections", connections=1000,
+                        stretch=6 if work is DOWNLOAD else 1.5) for work in HEADLINE)
     yield from (replace(work, name=f"{work.name}-10-keys", keys=10) for work in keyed)
     # A short run cannot write millions of records, so Redis starts with them.
     # Just above a power of two, so that its table does not double during a round.
