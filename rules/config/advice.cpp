@@ -11,6 +11,12 @@ void advise_on_rule(const Rule& rule, Findings& findings) {
   };
   const auto required = std::ranges::find_if(
       rule.key, [](const Key* key) { return key->source == Source::param && key->missing == Missing::refuse; });
+  const auto has = [&](std::string_view method) { return rule.scope.has_method(method); };
+  if (!has("POST") && (has("PUT") || has("PATCH") || has("DELETE"))) {
+    warn(
+        "does not count a POST that names its method in a '_method' field, as Rails and Laravel forms do; if the app "
+        "takes those, add POST to 'methods'");
+  }
   if (!rule.scope.methods.empty() || !rule.when.empty() || rule.is_shadow) return;
   if (required != rule.key.end()) {
     warn(concat("answers 400 to a GET without ", (*required)->label(),

@@ -1,7 +1,9 @@
 #include "rules/config/document.hpp"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include <sstream>
 #include <unordered_set>
 
 #include "rules/text/ascii.hpp"
@@ -100,6 +102,36 @@ class Reader {
   std::size_t text_size_ = 0;
 };
 
+/// Notes where a document starts, and nothing else.
+struct DocumentStart : YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  using Style = YAML::EmitterStyle::value;
+
+  void OnDocumentStart(Mark mark) override { start = mark; }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark /*mark*/, YAML::anchor_t /*anchor*/) override {}
+  void OnAlias(Mark /*mark*/, YAML::anchor_t /*anchor*/) override {}
+  void OnScalar(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/, Text /*value*/) override {}
+  void OnSequenceStart(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/, Style /*style*/) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark /*mark*/, Text /*tag*/, YAML::anchor_t /*anchor*/, Style /*style*/) override {}
+  void OnMapEnd() override {}
+
+  YAML::Mark start = YAML::Mark::null_mark();
+};
+
+/// At a stray `,` yaml-cpp reads empty documents until memory runs out, without moving on.
+std::vector<YAML::Node> load_documents(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  DocumentStart document;
+  for (int last = -1; parser.HandleNextDocument(document); last = document.start.pos) {
+    if (document.start.pos == last) throw YAML::ParserException(document.start, "a stray character, such as a comma");
+  }
+  return YAML::LoadAll(text);
+}
+
 std::string syntax_hint(std::string_view text, int line) {
   while (--line > 0) take_until(text, '\n');
   const std::string_view typed = before(text, '\n');
@@ -112,7 +144,7 @@ std::string syntax_hint(std::string_view text, int line) {
 
 Node read_document(const std::string& text, const Environment& environment, Findings& findings) {
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::vector<YAML::Node> documents = load_documents(text);
     std::vector<YAML::Node> filled;
     std::ranges::copy_if(documents, std::back_inserter(filled), [](const YAML::Node& each) { return !each.IsNull(); });
     if (filled.size() > 1) {

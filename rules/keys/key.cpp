@@ -10,17 +10,17 @@ namespace {
 bool to_email(std::string& text) {
   static constexpr ByteSet kForbidden(" \"(),:;<>[\\]");
   constexpr std::size_t kLongest = 320;
-  while (text.ends_with('.')) text.pop_back();
   const std::size_t at = text.find('@');
-  if (at == 0 || at == npos || text.size() > kLongest || kForbidden.has_any(text) ||
-      std::ranges::any_of(text, is_control)) {
-    return false;
+  if (at == 0 || at == npos || text.size() > kLongest) return false;
+  if (const std::string_view domain = std::string_view(text).substr(at + 1);
+      !is_ascii(domain) || contains(domain, "xn--")) {
+    if (!fold(text.substr(0, at + 1) + unicode_domain(domain), text)) return false;
   }
+  while (text.ends_with('.')) text.pop_back();
   const std::string_view domain = std::string_view(text).substr(at + 1);
-  if (contains(domain, '@') || !contains(domain, '.') || domain.starts_with('.') || contains(domain, ".."))
-    return false;
-  if (is_ascii(domain) && !contains(domain, "xn--")) return true;
-  return fold(text.substr(0, at + 1) + unicode_domain(domain), text);
+  // Some mail libraries decode an `=?charset?q?word?=` even in an address.
+  return !kForbidden.has_any(text) && std::ranges::none_of(text, is_control) && !contains(text, "=?") &&
+         !contains(domain, '@') && contains(domain, '.') && !domain.starts_with('.') && !contains(domain, "..");
 }
 
 bool to_mailbox(std::string& text) {
@@ -61,7 +61,7 @@ std::string_view to_normal_form(std::string_view written, Value& value, std::str
     value.text = written;
     return {};
   }
-  if (!fold(written, value.text)) return "is invalid: it has too many combining marks in a row";
+  if (!fold(written, value.text)) return "is invalid: it is too long, or has too many combining marks in a row";
   if (value.text.empty()) return {};
   switch (value.key->form) {
     case Form::phone: return to_phone(value, calling_code);

@@ -22,14 +22,14 @@ void read_headers(Headers headers, Reading& reading) {
 void read_cookies(std::string_view line, Reading& reading) {
   const auto& names = reading.value.key->names;
   std::string decoded;
-  std::string spelling;
+  FormName cookie;
   while (!line.empty()) {
     std::string_view pair = take_until(line, ';');
     decoded.clear();
     percent_decode(take_until(pair, '='), Plus::kept, decoded);
-    spell_form_name(decoded, spelling);
+    cookie.read(decoded);
     for (std::size_t name = 0; name < names.size(); ++name) {
-      const Relation relation = names[name].relation_to_form(spelling);
+      const Relation relation = names[name].relation_to(cookie);
       if (relation == Relation::none) continue;
       // PHP and Express unquote and decode a cookie, so neither spelling may pass for a new one.
       decoded.clear();

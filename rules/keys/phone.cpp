@@ -16,6 +16,16 @@ constexpr std::size_t kLongestTyped = 250;
 
 const PhoneNumberUtil& library() { return *PhoneNumberUtil::GetInstance(); }
 
+/// The library drops one trunk zero, and would make each further one another number. An app may drop them all.
+bool has_spare_zero(const PhoneNumber& number) {
+  if (!number.italian_leading_zero()) return false;
+  std::string region;
+  std::string trunk;
+  library().GetRegionCodeForCountryCode(number.country_code(), &region);
+  library().GetNddPrefixForRegion(region, true, &trunk);
+  return trunk == "0" && !library().IsValidNumber(number);
+}
+
 }  // namespace
 
 bool is_phone_region(const std::string& region) {
@@ -50,7 +60,7 @@ bool to_e164(const std::string& digits, const std::string& region, std::string& 
 bool to_e164_by_library(const std::string& digits, const std::string& region, std::string& e164) {
   PhoneNumber number;
   if (library().Parse(digits, region.empty() ? "ZZ" : region, &number) != PhoneNumberUtil::NO_PARSING_ERROR ||
-      !library().IsPossibleNumber(number)) {
+      !library().IsPossibleNumber(number) || has_spare_zero(number)) {
     return false;
   }
   library().Format(number, PhoneNumberUtil::E164, &e164);

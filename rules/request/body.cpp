@@ -22,6 +22,7 @@ Body::Body(Headers headers, std::string_view sent, std::size_t limit) : text(sen
   const Decoding decoding = decode_content(headers, limit, text, inflated_);
   is_too_large = decoding == Decoding::too_large;
   if (decoding == Decoding::done) {
+    if (text.data() != sent.data()) compressed = sent;
     classify(headers);
   } else {
     text = sent;
@@ -38,7 +39,7 @@ void Body::classify(Headers headers) {
   }
   auto parsed = HeaderParams::parse(declared.value_or(""));
   if (!parsed) unreadable = "the body's Content-Type is malformed";
-  if (!unreadable.empty() || text.empty()) return;
+  if (!unreadable.empty()) return;
 
   type = std::move(*parsed);
   const std::string_view main = type.main;

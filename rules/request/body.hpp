@@ -17,6 +17,7 @@ class Body {
   Body& operator=(const Body&) = delete;
 
   std::string_view text;
+  std::string_view compressed;  ///< The body as sent, if that is not `text`.
   HeaderParams type;
   Charset charset = Charset::utf8;
   bool is_form = false;

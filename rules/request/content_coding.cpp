@@ -9,6 +9,8 @@ namespace stile {
 namespace {
 
 constexpr std::string_view kCodings = "gzip,x-gzip,deflate";
+// Java clients often put the charset here.
+constexpr std::string_view kNoCodings = "identity,utf-8,utf8";
 
 Decoding inflate_all(std::string_view packed, std::size_t limit, std::string& out) {
   z_stream stream{};
@@ -36,7 +38,7 @@ Decoding inflate_all(std::string_view packed, std::size_t limit, std::string& ou
 Decoding decode_content(Headers headers, std::size_t limit, std::string_view& body, std::string& storage) {
   int codings = 0;
   for (const auto& [name, value] : headers) {
-    if (body.empty() || !is_header_named(name, "Content-Encoding") || value.empty() || iequals(value, "identity"))
+    if (body.empty() || !is_header_named(name, "Content-Encoding") || value.empty() || lists(kNoCodings, value))
       continue;
     if (!lists(kCodings, value) || ++codings > 1) return Decoding::undecodable;
   }

@@ -9,6 +9,9 @@
 namespace stile {
 namespace {
 
+// Sorting millions of tiny fields would take seconds and many times the body's size.
+constexpr std::size_t kMostSorted = 100'000;
+
 /// Named values in any order. Those with one name keep their order, which an app reads as a list.
 class Fields {
  public:
@@ -52,13 +55,13 @@ class Fields {
 
 bool is_ignored_in_form(std::string_view name, std::span<const ParamName> ignored) {
   if (ignored.empty()) return false;
-  std::string spelling;
-  spell_form_name(name, spelling);
-  return std::ranges::any_of(ignored,
-                             [&](const ParamName& each) { return each.relation_to_form(spelling) != Relation::none; });
+  FormName field;
+  field.read(name);
+  return std::ranges::any_of(ignored, [&](const ParamName& each) { return each.relation_to(field) != Relation::none; });
 }
 
 Digest form_digest(std::string_view text, std::span<const ParamName> ignored) {
+  if (static_cast<std::size_t>(std::ranges::count(text, '&')) >= kMostSorted) return digest_of({"bytes", text});
   Fields fields;
   std::string name;
   std::string value;
@@ -119,15 +122,17 @@ class JsonDigest {
 
 std::optional<Digest> json_digest(std::string_view text, std::span<const ParamName> ignored) {
   JsonDigest document;
+  std::vector<JsonSearch> searches(ignored.begin(), ignored.end());
   std::size_t ignoring_below = npos;
+  std::size_t values = 0;
   const JsonResult result = read_json(text, [&](const JsonValue& value) {
-    if (value.path.size() > ignoring_below) return;
-    const bool is_ignored = std::ranges::any_of(
-        ignored, [&](const ParamName& name) { return name.relation_to_json(value.path) != Relation::none; });
+    if (value.path.size() > ignoring_below || ++values > kMostSorted) return;
+    bool is_ignored = false;
+    for (JsonSearch& search : searches) is_ignored |= search.relation_to(value.path) != Relation::none;
     ignoring_below = is_ignored ? value.path.size() : npos;
     if (!is_ignored) document.add(value);
   });
-  return result == JsonResult::valid ? std::optional(document.digest()) : std::nullopt;
+  return result == JsonResult::valid && values <= kMostSorted ? std::optional(document.digest()) : std::nullopt;
 }
 
 Digest body_digest(const Body& body, std::span<const ParamName> ignored) {

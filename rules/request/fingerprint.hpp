@@ -9,7 +9,8 @@
 namespace stile {
 
 /// A digest of method, host, path, query and body. The order of fields with different names, JSON spacing, the
-/// multipart boundary and the `ignored` fields do not change it. A body that cannot be parsed counts byte for byte.
+/// multipart boundary and the `ignored` fields do not change it. A body that cannot be parsed, or has over 100,000
+/// fields, counts byte for byte.
 Digest fingerprint(const Request& request, const Body& body, std::span<const ParamName> ignored);
 
 }  // namespace stile

@@ -33,16 +33,17 @@ std::optional<HeaderParams> HeaderParams::parse(std::string_view text) {
   parsed.main = lowered(trim(take_until(text, ';')));
   if (contains(parsed.main, ',')) return std::nullopt;
   while (!text.empty()) {
-    if (!contains(before(text, ';'), '=')) {
-      if (contains(take_until(text, ';'), '"')) return std::nullopt;
-      continue;
-    }
-    std::string name = lowered(trim(take_until(text, '=')));
-    const auto value = take_value(text);
-    if (!is_token(name) || !value || parsed.find(name) != nullptr || parsed.params.size() == kMostParams) {
-      return std::nullopt;
-    }
-    parsed.params.push_back({std::move(name), std::string(*value)});
+    const bool has_value = contains(before(text, ';'), '=');
+    const std::string_view written = take_until(text, has_value ? '=' : ';');
+    std::string name = lowered(trim(written));
+    if (name.empty() && !has_value) continue;
+    const bool is_loose =
+        !has_value || written.empty() || is_blank(written.back()) || (!text.empty() && is_blank(text[0]));
+    const Shape shape = is_loose ? Shape::loose : text.starts_with('"') ? Shape::quoted : Shape::bare;
+    const auto value = has_value ? take_value(text) : "";
+    const bool is_name = has_value ? is_token(name) : !contains(name, '"');
+    if (!is_name || !value || parsed.find(name) != nullptr || parsed.params.size() == kMostParams) return std::nullopt;
+    parsed.params.push_back({std::move(name), std::string(*value), shape});
   }
   return parsed;
 }

@@ -9,9 +9,15 @@ namespace stile {
 
 /// A header value of the shape `main; name=value; name="value"`.
 struct HeaderParams {
+  enum class Shape {
+    bare,
+    quoted,
+    loose,  ///< With a space beside its `=`, or without one.
+  };
   struct Param {
     std::string name;  ///< In lower case.
     std::string value;
+    Shape shape;
   };
   std::string main;  ///< In lower case.
   std::vector<Param> params;

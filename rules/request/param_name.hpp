@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rules/request/json.hpp"
 
@@ -12,7 +13,20 @@ namespace stile {
 enum class Relation {
   none,
   same,
-  nested,  ///< It makes the parameter an array or an object, or puts it inside an array.
+  nested,  ///< It makes the parameter an array or an object, or puts it inside an array. Or it may, for some apps.
+};
+
+/// The name of a form field or a cookie. Keeps its memory between names.
+class FormName {
+ public:
+  void read(std::string_view decoded);
+
+ private:
+  friend class ParamName;
+
+  std::string spelling_;  ///< The one that PHP, Rack and qs agree on.
+  /// If its brackets are not as in `a[b][c]`, those three disagree, and this holds the words between the brackets.
+  std::string loose_words_;
 };
 
 /// A parameter's name, which knows its spellings.
@@ -21,19 +35,35 @@ class ParamName {
   explicit ParamName(std::string_view written);
 
   [[nodiscard]] const std::string& written() const { return written_; }
+  /// With dots for brackets.
+  [[nodiscard]] std::string_view folded() const { return folded_; }
   /// The part after the last dot, folded.
-  [[nodiscard]] std::string_view leaf() const { return std::string_view(folded_).substr(folded_.rfind('.') + 1); }
+  [[nodiscard]] std::string_view leaf() const { return folded().substr(folded_.rfind('.') + 1); }
 
-  /// `spelling` comes from `spell_form_name`.
-  [[nodiscard]] Relation relation_to_form(std::string_view spelling) const;
-  [[nodiscard]] Relation relation_to_json(std::span<const JsonStep> path) const;
+  [[nodiscard]] Relation relation_to(const FormName& field) const;
 
  private:
   std::string written_;
   std::string folded_;
 };
 
-/// Sets `spelling` to a decoded form name in the one spelling that PHP, Rack and qs agree on.
-void spell_form_name(std::string_view decoded, std::string& spelling);
+/// Follows a walk through a JSON document in search of one parameter. It looks at each step once, so that its time does
+/// not depend on how deep a value lies.
+class JsonSearch {
+ public:
+  explicit JsonSearch(const ParamName& name) : name_(name.folded()) {}
+
+  /// Takes the paths in the order in which `read_json` visits them. All that lies below a value may be left out.
+  Relation relation_to(std::span<const JsonStep> path);
+
+ private:
+  struct Level {
+    std::string_view rest;  ///< Of the name.
+    bool in_array = false;
+  };
+
+  std::string_view name_;
+  std::vector<Level> levels_;  ///< For the open containers below the root that may hold the parameter.
+};
 
 }  // namespace stile

@@ -45,9 +45,12 @@ class Search {
   }
 
   void in_json(std::string_view text) {
+    thread_local std::vector<JsonSearch> searches;
+    searches.clear();
+    for (const ParamName* name : names_) searches.emplace_back(*name);
     const JsonResult result = read_json(text, [&](const JsonValue& value) {
       for (std::size_t name = 0; name < names_.size(); ++name) {
-        const Relation relation = names_[name]->relation_to_json(value.path);
+        const Relation relation = searches[name].relation_to(value.path);
         if (relation != Relation::none)
           visit_(relation == Relation::same ? json_sighting(name, value) : spoilt(name, kNested));
       }
@@ -56,12 +59,19 @@ class Search {
     if (result == JsonResult::too_deep) spoil_all("cannot be read: the JSON body is nested more than 128 deep");
   }
 
-  void in_other_structure(std::string_view text) {
+  /// For text that stile does not parse, and an app may.
+  void spoil_mentioned(std::string_view text, std::string_view problem) {
     const std::string lower = lowered(text);
     for (std::size_t name = 0; name < names_.size(); ++name) {
-      if (contains(lower, names_[name]->leaf())) {
-        visit_(spoilt(name, "cannot be read: the body is not a form, multipart or JSON"));
-      }
+      if (contains(lower, names_[name]->leaf())) visit_(spoilt(name, problem));
+    }
+  }
+
+  /// Most apps ignore Content-Encoding, and find a field that stands as plain text among the compressed bytes.
+  void in_compressed(const Body& body) {
+    if (body.is_form) in_form(body.compressed, body.charset);
+    if (body.is_multipart && contains(lowered(body.compressed), "content-disposition")) {
+      spoil_mentioned(body.compressed, "is ambiguous: the body has parts whether it is decompressed or not");
     }
   }
 
@@ -86,9 +96,9 @@ class Search {
   void for_each_named(std::string_view encoded_name, FunctionRef<void(std::size_t)> found) {
     decoded_.clear();
     percent_decode(encoded_name, Plus::is_space, decoded_);
-    spell_form_name(decoded_, spelling_);
+    field_.read(decoded_);
     for (std::size_t name = 0; name < names_.size(); ++name) {
-      const Relation relation = names_[name]->relation_to_form(spelling_);
+      const Relation relation = names_[name]->relation_to(field_);
       if (relation == Relation::same) found(name);
       if (relation == Relation::nested) visit_(spoilt(name, kNested));
     }
@@ -97,7 +107,7 @@ class Search {
   std::span<const ParamName* const> names_;
   FunctionRef<void(const Sighting&)> visit_;
   std::string decoded_;
-  std::string spelling_;
+  FormName field_;
 };
 
 }  // namespace
@@ -110,7 +120,9 @@ void find_params(std::span<const ParamName* const> names, std::string_view query
   if (body.is_form) search.in_form(body.text, body.charset);
   if (body.is_multipart) search.in_multipart(body);
   if (body.is_json) search.in_json(body.text);
-  if (body.is_other_structure) search.in_other_structure(body.text);
+  if (body.is_other_structure)
+    search.spoil_mentioned(body.text, "cannot be read: the body is not a form, multipart or JSON");
+  if (!body.compressed.empty()) search.in_compressed(body);
 }
 
 }  // namespace stile

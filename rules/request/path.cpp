@@ -14,17 +14,17 @@ enum Liberty : unsigned {
   dots_may_have_params = 8,  // `..;` climbs, as in Tomcat.
   dots_skip_empty = 16,      // Doubled slashes are merged before `..` climbs.
   leading_authority = 32,    // `//host/path` is read as a URL.
-  leading_front_controller = 64,
+  blank_is_a_segment = 64,   // `%20` or `;x` fills a placeholder, as in Express.
 };
 
-constexpr std::string_view kFrontController = "index.php";
+/// A PHP app routes what follows it, at the root or in a folder.
+bool is_front_controller(std::string_view segment) { return iequals(segment, "index.php"); }
 
 unsigned liberties_that_matter(std::string_view path) {
   static constexpr ByteSet kOrdinary = ByteSet::alphanumeric_and("/-_");
   if (kOrdinary.has_all(path) && !path.starts_with("//")) return 0;
   std::string plain;
   percent_decode(path, Plus::kept, plain);
-  plain = lowered(plain);
   const auto slashes = [](std::string_view text) {
     return std::ranges::count(text, '/') + std::ranges::count(text, '\\');
   };
@@ -37,7 +37,8 @@ unsigned liberties_that_matter(std::string_view path) {
     if (contains(plain, "//") || contains(plain, "/;")) liberties |= dots_skip_empty;
   }
   if (plain.starts_with("//")) liberties |= leading_authority;
-  if (contains(plain, kFrontController)) liberties |= leading_front_controller;
+  const auto opens_blank = [](char a, char b) { return a == '/' && (b == ';' || is_blank(b)); };
+  if (std::ranges::adjacent_find(plain, opens_blank) != plain.end()) liberties |= blank_is_a_segment;
   return liberties;
 }
 
@@ -48,6 +49,11 @@ void PathReader::read(std::string_view path, FunctionRef<void(Segments)> visit) 
   for (unsigned liberties = all;; liberties = (liberties - 1) & all) {
     split(path, liberties);
     visit(segments_);
+    const auto controller = std::ranges::find_if(segments_, is_front_controller);
+    if (controller != segments_.end()) {
+      segments_.erase(controller);
+      visit(segments_);
+    }
     if (liberties == 0) return;
   }
 }
@@ -75,9 +81,6 @@ void PathReader::split(std::string_view path, unsigned liberties) {
     }
   }
   std::erase(segments_, std::string_view());
-  if ((liberties & leading_front_controller) != 0 && !segments_.empty() && iequals(segments_[0], kFrontController)) {
-    segments_.erase(segments_.begin());
-  }
 }
 
 void PathReader::add(std::string_view written, unsigned liberties) {
@@ -85,6 +88,8 @@ void PathReader::add(std::string_view written, unsigned liberties) {
   const std::string_view dots = (liberties & dots_may_have_params) != 0 ? segment : written;
   if ((liberties & resolve_dots) != 0 && (dots == "." || dots == "..")) {
     if (dots == ".." && !segments_.empty()) segments_.pop_back();
+  } else if (segment.empty() && !written.empty() && (liberties & blank_is_a_segment) != 0) {
+    segments_.push_back(written);
   } else if (!segment.empty() || (liberties & (resolve_dots | dots_skip_empty)) == resolve_dots) {
     segments_.push_back(segment);
   }

@@ -15,6 +15,8 @@ namespace {
 
 // Normalising takes time quadratic in the length of a run of combining marks.
 constexpr int kMostMarksInARow = 64;
+// One character can fold into eighteen.
+constexpr std::size_t kLongestFolded = 64 << 10;
 
 icu::StringPiece piece_of(std::string_view text) { return {text.data(), static_cast<int32_t>(text.size())}; }
 
@@ -32,11 +34,11 @@ bool fold_unicode(std::string_view text, std::string& out) {
   const auto wide = icu::UnicodeString::fromUTF8(piece_of(text));
   if (has_pile_of_marks(*normalizer, wide)) return false;
   const icu::UnicodeString folded = normalizer->normalize(wide, status);
-  const auto is_blank = [&](int32_t at) { return folded[at] <= u' ' || u_isUWhiteSpace(folded[at]) != 0; };
+  const auto is_space = [&](int32_t at) { return folded[at] <= u' ' || u_isUWhiteSpace(folded[at]) != 0; };
   int32_t begin = 0;
   int32_t end = folded.length();
-  while (begin < end && is_blank(begin)) ++begin;
-  while (begin < end && is_blank(end - 1)) --end;
+  while (begin < end && is_space(begin)) ++begin;
+  while (begin < end && is_space(end - 1)) --end;
   out.clear();
   folded.tempSubStringBetween(begin, end).toUTF8String(out);
   return true;
@@ -53,7 +55,7 @@ bool is_utf8(std::string_view text) {
 
 bool fold(std::string_view text, std::string& out) {
   const bool ascii = is_ascii(text);
-  if (!ascii && is_utf8(text) && fold_unicode(text, out)) return true;
+  if (!ascii && text.size() <= kLongestFolded && is_utf8(text) && fold_unicode(text, out)) return true;
   out.assign(trim(text));
   std::transform(out.begin(), out.end(), out.begin(), to_lower);
   return ascii;

@@ -8,8 +8,9 @@ namespace stile {
 
 bool is_utf8(std::string_view text);
 
-/// Sets `out` to the one spelling of `text`: NFKC, case-folded and trimmed. Text that is not UTF-8, or that piles
-/// more marks on a letter than any script does, is only trimmed and lowered as ASCII, and gives false.
+/// Sets `out` to the one spelling of `text`: NFKC, case-folded and trimmed. Text that is not UTF-8, that piles more
+/// marks on a letter than any script does, or that is over 64 KiB and not ASCII, is only trimmed and lowered as ASCII,
+/// and gives false.
 bool fold(std::string_view text, std::string& out);
 
 /// Nothing if there is no such charset.
