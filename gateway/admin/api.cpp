@@ -65,7 +65,8 @@ Task<> send_lines(Incoming& incoming, std::string lines) {
   if (incoming.status == 0)
     incoming.begin_reply(200, "OK", admin_reply("text/plain; charset=utf-8", {}).headers, std::nullopt);
   incoming.add_to_reply(lines);
-  if (!co_await incoming.flush()) throw Failure("the client has left");
+  const bool is_client_there = co_await incoming.flush();
+  if (!is_client_there) throw Failure("the client has left");
 }
 
 Task<> run_export(Desk desk, std::string rule, Incoming& incoming) {
@@ -109,6 +110,7 @@ Task<> send_problem(Incoming& incoming, Refusal refusal) {
   Reply reply;
   render(refusal, {}, reply);
   if (refusal.status == 401) reply.headers += "WWW-Authenticate: Bearer\r\n";
+  if (refusal.status == 405) reply.headers += "Allow: POST\r\n";
   co_await incoming.send(reply);
 }
 

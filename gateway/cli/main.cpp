@@ -51,9 +51,16 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kWrongCall;
     }
-    if (command_ != nullptr) return command_(invocation_);
-    std::cerr << app_.help();
-    return kWrongCall;
+    if (command_ == nullptr) {
+      std::cerr << app_.help();
+      return kWrongCall;
+    }
+    if (invocation_.file == Invocation().file && !std::filesystem::exists(invocation_.file)) {
+      throw Failure(invocation_.file +
+                    ": cannot read the file: it is not in this folder; name another with -c FILE "
+                    "(the package installs /etc/stile/stile.yaml)");
+    }
+    return command_(invocation_);
   }
 
  private:

@@ -37,7 +37,11 @@ Request imagine(Question& question, const Config& config, std::vector<Header>& h
 
   const auto peer = Address::parse(question.ip.empty() ? "127.0.0.1" : question.ip);
   if (!peer) throw Failure(concat("'", printable(question.ip), "' is not an IP address"));
-  request.client = config.forwarding.trusts(*peer) ? config.forwarding.client_behind(*peer, headers) : *peer;
+  request.client = *peer;
+  if (config.forwarding.trusts(*peer)) {
+    request.client = config.forwarding.client_behind(*peer, headers);
+    request.forwarded_host = header_value(headers, "X-Forwarded-Host");
+  }
   return request;
 }
 

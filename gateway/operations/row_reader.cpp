@@ -36,7 +36,7 @@ class RowReader::Csv {
   using Row = std::function<void(long line, std::vector<std::string>& fields)>;
 
   Csv(char separator, Row row) : row_(std::move(row)) {
-    csv_init(&parser_, CSV_STRICT_FINI);
+    csv_init(&parser_, 0);
     csv_set_delim(&parser_, separator);
   }
   Csv(const Csv&) = delete;
@@ -52,8 +52,9 @@ class RowReader::Csv {
   }
 
   void finish() {
-    if (csv_fini(&parser_, on_field, on_row_end, this) != 0) fail();
-    deliver();
+    // A line's end closes any row but one with an open quote. libcsv's own test needs its strict mode.
+    feed(first_line_, "\n");
+    if (row_size_ > 0) fail();
   }
 
  private:
@@ -143,12 +144,22 @@ void RowReader::read_lines(bool is_last) {
     if (csv_) {
       csv_->feed(line_, line);
     } else if (!trim(line).empty()) {
-      values_.resize(1);
-      values_[0] = trim(line);
-      visit_(line_, values_);
+      on_line(trim(line));
     }
   }
   pending_.erase(0, pending_.size() - text.size());
+}
+
+void RowReader::on_line(std::string_view line) {
+  // Whole rows would pass for values of a text key, and claim nothing that a client sends.
+  if (values_.empty() && line.find_first_of(",;\t") != npos) {
+    throw Failure(concat("line ", Decimal(line_),
+                         " looks like a row of a CSV; name the column to read with --column (values that hold a "
+                         "separator need a CSV with a header, and quotes)"));
+  }
+  values_.resize(1);
+  values_[0] = unquoted(line);
+  visit_(line_, values_);
 }
 
 void RowReader::on_row(long line, std::vector<std::string>& fields) {

@@ -27,6 +27,7 @@ class RowReader {
   void start();
   void read_lines(bool is_last);
   void find_header();
+  void on_line(std::string_view line);
   void on_row(long line, std::vector<std::string>& fields);
 
   std::vector<std::string> columns_;
