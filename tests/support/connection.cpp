@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <openssl/ssl.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -119,11 +118,6 @@ void Connection::end_output() {
 void Connection::close() {
   tls_.reset();
   if (is_open()) ::close(std::exchange(socket_, -1));
-}
-
-bool Connection::is_readable() const {
-  pollfd question{socket_, POLLIN, 0};
-  return !unread_.empty() || poll(&question, 1, 0) > 0;
 }
 
 }  // namespace e2e

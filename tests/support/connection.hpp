@@ -53,8 +53,6 @@ class Connection {
   void close();
   [[nodiscard]] bool is_open() const { return socket_ >= 0; }
   [[nodiscard]] End end() const { return end_; }
-  /// Whether a read would return at once.
-  [[nodiscard]] bool is_readable() const;
 
  private:
   bool fill();

@@ -21,6 +21,9 @@ constexpr auto kPatience = 30s;
 /// Asks until the answer is true, or patience ends.
 [[nodiscard]] bool eventually(const std::function<bool()>& holds);
 
+/// Lifts the usual limit of 1,024 descriptors.
+void allow_many_connections();
+
 std::string read_file(const Path& file);
 void write_file(const Path& file, const std::string& text);
 
