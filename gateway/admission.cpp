@@ -21,21 +21,21 @@ void Admission::reset(Site& site) {
 }
 
 Task<> Admission::ask(std::span<Op* const> ops) {
-  const Time start = Clock::now();
+  const Time start = Loop::now();
   is_asking_ = true;
   co_await bench_.store.run(ops, site_->config.timeouts.redis);
   is_asking_ = false;
-  const Clock::duration took = Clock::now() - start;
+  const Clock::duration took = Loop::now() - start;
   time_in_redis += took;
   bench_.stats.redis.add(took);
 }
 
 Task<Verdict> Admission::admit(std::span<Check* const> checks, Client& client) {
   checks_ = checks;
-  const Time began = Clock::now();
+  const Time began = Loop::now();
   trial.start(checks, bench_.store.is_sharded());
   site_->refusals.recall(checks, began);
-  for (Time asked_at = began;; asked_at = Clock::now(), trial.try_again()) {
+  for (Time asked_at = began;; asked_at = Loop::now(), trial.try_again()) {
     bool has_asked = false;
     for (auto ops = trial.next_ops(); !ops.empty(); ops = trial.next_ops(), has_asked = true) co_await ask(ops);
     const auto waited = std::chrono::floor<Duration>(asked_at - began);
@@ -65,7 +65,7 @@ Task<bool> Admission::wait(const Verdict& verdict, Client& client, Duration wait
     const std::chrono::microseconds pause = std::clamp(waited / 4, kShortestPause, kLongestPause);
     const auto jittered = pause / 2 + std::chrono::microseconds(bench_.random.quick() % pause.count());
     ++bench_.waiters;
-    co_await client.waker.until(Clock::now() + std::min<Clock::duration>(jittered, verdict.by->kind().wait - waited));
+    co_await client.waker.until(Loop::now() + std::min<Clock::duration>(jittered, verdict.by->kind().wait - waited));
     --bench_.waiters;
   }
   if (--rivals == 0) bench_.waiters_by_record.erase(record);
@@ -103,14 +103,14 @@ void Admission::start_renewing() {
     is_enforced |= !check->rule->is_shadow;
   }
   if (renew_every_ == Duration::max()) return;
-  const Time now = Clock::now();
+  const Time now = Loop::now();
   release_at_ = now + site_->config.timeouts.guard;
   if (is_enforced) not_after = release_at_;
   renewal_.set(std::min(now + renew_every_, release_at_));
 }
 
 void Admission::renew() {
-  const Time now = Clock::now();
+  const Time now = Loop::now();
   if (now >= release_at_) {
     // While its ops are with Redis, the trial must not be touched.
     return is_asking_ ? renewal_.set(now + 10ms) : hand_over(trial.settle_all(Outcome::unknown));

@@ -60,9 +60,9 @@ Task<> Exchange::forward(Pool& pool) {
   const bool may_be_resent = !plan_.is_enforced() && is_idempotent(incoming_.request.method);
   const AppCall::Terms terms{pool,       site_->setup.client_tls, config.timeouts,     incoming_.client().waker,
                              &incoming_, may_be_resent,           admission_.not_after};
-  const Time start = Clock::now();
+  const Time start = Loop::now();
   Fault fault = co_await call_.start(terms, head_);
-  time_in_app_ = Clock::now() - start;
+  time_in_app_ = Loop::now() - start;
   if (fault != Fault::none) {
     call_.finish();
     const Outcome outcome = call_.is_delivered() ? Outcome::unknown : Outcome::undelivered;
@@ -202,11 +202,11 @@ void Exchange::record(Time started) {
   }
   if (!bench_.access_log.is_on()) return;
   bench_.access_log.add({request_id_, incoming_.request, plan_, incoming_.status, refusal_.rule, refusal_.detail,
-                         Clock::now() - started, admission_.time_in_redis, time_in_app_});
+                         Loop::now() - started, admission_.time_in_redis, time_in_app_});
 }
 
 Task<bool> Exchange::serve(std::shared_ptr<Site> site, Client& client, HeadFinder::Result found) {
-  const Time started = bench_.access_log.is_on() ? Clock::now() : Time();
+  const Time started = bench_.access_log.is_on() ? Loop::now() : Time();
   site_ = std::move(site);
   refusal_ = {};
   time_in_app_ = {};

@@ -12,12 +12,11 @@ namespace {
 
 constexpr std::size_t kLargestFile = 16 << 20;
 
-std::vector<std::string> lines_of(const std::filesystem::path& file, const std::vector<Problem>& problems,
-                                  std::string_view label) {
+std::vector<std::string> lines_of(const std::filesystem::path& file, const std::vector<Problem>& problems) {
   std::vector<std::string> lines;
   lines.reserve(problems.size());
   for (const auto& [line, message] : problems)
-    lines.push_back(concat(file.string(), ":", Decimal(line), ": ", label, message));
+    lines.push_back(concat(file.string(), ":", Decimal(line), ": ", message));
   return lines;
 }
 
@@ -52,9 +51,9 @@ Setup Setup::load(const std::filesystem::path& file) {
     return value == nullptr ? std::nullopt : std::optional<std::string>(value);
   };
   const Loaded loaded = load_config(setup.text, {std::filesystem::absolute(file).parent_path(), environment});
-  if (!loaded.config) throw Failure(join(lines_of(file, loaded.findings.errors, ""), "\n"));
+  if (!loaded.config) throw Failure(join(lines_of(file, loaded.findings.errors), "\n"));
   setup.config = loaded.config;
-  setup.warnings = lines_of(file, loaded.findings.warnings, "warning: ");
+  setup.warnings = lines_of(file, loaded.findings.warnings);
   return setup;
 }
 
@@ -68,7 +67,7 @@ void Setup::open_certificates() {
       problems.push_back({listener.line, failure.what()});
     }
   }
-  if (!problems.empty()) throw Failure(join(lines_of(file, problems, ""), "\n"));
+  if (!problems.empty()) throw Failure(join(lines_of(file, problems), "\n"));
   // Reading the system's authorities takes longer than all the rest of a start.
   if (needs_client_tls(*config)) client_tls = TlsContext::for_client();
 }

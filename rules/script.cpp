@@ -38,16 +38,18 @@ std::string script_source(bool runs_when_full) {
       "local PASS, REFUSE, WAIT, FAILED, REPEAT = 0, 1, 2, 3, 4\n"
       "local UNDELIVERED, SUCCESS, FAILURE, UNKNOWN = 7, 8, 9, 10\n"
       "local pack, unpack_from, sub, byte = struct.pack, struct.unpack, string.sub, string.byte\n"
-      "local modules, now = {}\n";
+      "local now\n"
+      // One function for all modules, since Redis runs this text anew for every call.
+      "local function use(module, ...)\n";
   std::string_view engine;
   for (const auto& [name, content] : lua_files()) {
     if (name == "engine.lua") {
       engine = content;
     } else {
-      append(source, "function modules.", before(name, '.'), "(...)\n", content, "end\n");
+      append(source, "if module == '", before(name, '.'), "' then\n", content, "end\n");
     }
   }
-  return source.append(engine);
+  return concat(source, "end\n", engine);
 }
 
 ScriptCall::Clocks ScriptCall::clocks(Instant deadline, Instant test_now) {

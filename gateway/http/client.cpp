@@ -7,7 +7,7 @@ Client::Client(Loop& loop, File socket, const Address& from)
 
 Task<bool> Client::shake_hands(const TlsContext& tls, Duration timeout) {
   stream.start_tls(tls.accept());
-  const Time deadline = Clock::now() + timeout;
+  const Time deadline = Loop::now() + timeout;
   for (;;) {
     const Io result = stream.handshake();
     if (result != Io::blocked) co_return result == Io::done;
@@ -17,11 +17,11 @@ Task<bool> Client::shake_hands(const TlsContext& tls, Duration timeout) {
 
 Task<HeadFinder::Result> Client::await_head(Duration idle_timeout, Duration header_timeout) {
   using Result = HeadFinder::Result;
-  Time deadline = Clock::now() + idle_timeout;
+  Time deadline = Loop::now() + idle_timeout;
   for (bool has_begun = false;;) {
     const Result result = finder.find(stream.in, kLargestRequestHead);
     if (result != Result::incomplete) co_return result;
-    if (!stream.in.empty() && !std::exchange(has_begun, true)) deadline = Clock::now() + header_timeout;
+    if (!stream.in.empty() && !std::exchange(has_begun, true)) deadline = Loop::now() + header_timeout;
     const Io io = stream.fill();
     if (io == Io::done) continue;
     if (io != Io::blocked) co_return Result::incomplete;
@@ -32,11 +32,11 @@ Task<HeadFinder::Result> Client::await_head(Duration idle_timeout, Duration head
 Task<> Client::close(bool has_unread_input) {
   if (!is_open) co_return;
   if (has_unread_input || stream.is_tls()) stream.end_output();
-  for (const Time last = Clock::now() + 30s; has_unread_input;) {
+  for (const Time last = Loop::now() + 30s; has_unread_input;) {
     stream.in.clear();
     const Io io = stream.fill();
     has_unread_input = io == Io::done;
-    if (io == Io::blocked && Clock::now() < last) has_unread_input = co_await waker.within(5s);
+    if (io == Io::blocked && Loop::now() < last) has_unread_input = co_await waker.within(5s);
   }
 }
 

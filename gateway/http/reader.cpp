@@ -14,7 +14,7 @@ namespace http = beast::http;
 // Beast sets no limit to a chunk's size line or to the trailers.
 constexpr std::size_t kLongestChunkLines = 16 << 10;
 
-std::string_view view_of(beast::string_view text) { return {text.data(), text.size()}; }
+std::string_view from_beast(beast::string_view text) { return {text.data(), text.size()}; }
 
 }  // namespace
 
@@ -25,9 +25,11 @@ HeadFinder::Result HeadFinder::find(Buffer& in, std::size_t limit) {
   if (!kTokenBytes.has(text[0])) return Result::malformed;
   for (std::size_t end = text.find('\n', searched_); end < limit; end = text.find('\n', end + 1)) {
     if (text[end - 1] != '\r') return Result::malformed;
-    if (text[end - 2] != '\n') continue;
+    // A folded line is obsolete, and Beast would give its value from a buffer of its own.
+    if (text[line_] == ' ' || text[line_] == '\t') return Result::malformed;
+    if (std::exchange(line_, end + 1) + 1 < end) continue;
     size_ = end + 1;
-    searched_ = 0;
+    searched_ = line_ = 0;
     return Result::found;
   }
   searched_ = text.size();
@@ -48,7 +50,6 @@ class MessageReader::Parser : public http::basic_parser<kIsRequest> {
     this->put(boost::asio::const_buffer(reader_.text_.data(), reader_.text_.size()), error);
     if (error == http::error::bad_content_length || error == http::error::bad_transfer_encoding) return kUnclearLength;
     if (error || !this->is_header_done()) return "The request line or a header is malformed.";
-    if (is_folded_) return "A header is folded over several lines.";
     if (codings_ > 1 || (codings_ == 1 && (!is_chunked_ || head_.is_http10 || has_length_))) return kUnclearLength;
 
     if (const auto length = this->content_length()) head_.length = *length;
@@ -83,24 +84,21 @@ class MessageReader::Parser : public http::basic_parser<kIsRequest> {
 
   void on_request_impl(http::verb /*verb*/, beast::string_view method, beast::string_view target, int version,
                        beast::error_code& /*error*/) override {
-    head_.method = view_of(method);
-    head_.target = view_of(target);
+    head_.method = from_beast(method);
+    head_.target = from_beast(target);
     head_.is_http10 = version == 10;
   }
 
   void on_response_impl(int status, beast::string_view reason, int version, beast::error_code& /*error*/) override {
     head_.status = status;
-    head_.reason = view_of(reason);
+    head_.reason = from_beast(reason);
     head_.is_http10 = version == 10;
   }
 
   void on_field_impl(http::field field, beast::string_view name, beast::string_view text,
                      beast::error_code& error) override {
-    if (this->is_header_done()) return on_trailer(field, view_of(name), view_of(text));
-    const std::string_view value = view_of(text);
-    // Beast joins a folded value in a buffer of its own.
-    is_folded_ |= !value.empty() && (std::less<>()(value.data(), reader_.text_.data()) ||
-                                     std::less<>()(reader_.text_.data() + reader_.text_.size(), value.data()));
+    if (this->is_header_done()) return on_trailer(field, from_beast(name), from_beast(text));
+    const std::string_view value = from_beast(text);
     switch (field) {
       case http::field::content_length: has_length_ = true; return;
       case http::field::transfer_encoding:
@@ -123,7 +121,7 @@ class MessageReader::Parser : public http::basic_parser<kIsRequest> {
     } else if (kIsRequest && field == http::field::expect && iequals(value, "100-continue")) {
       head_.expects_continue = !head_.is_http10;
     } else {
-      head_.headers.push_back({view_of(name), value});
+      head_.headers.push_back({from_beast(name), value});
     }
   }
 
@@ -131,7 +129,7 @@ class MessageReader::Parser : public http::basic_parser<kIsRequest> {
   // NOLINTNEXTLINE(modernize-use-override)
   virtual void on_trailer_field_impl(http::field field, beast::string_view name, beast::string_view value,
                                      beast::error_code& /*error*/) {
-    on_trailer(field, view_of(name), view_of(value));
+    on_trailer(field, from_beast(name), from_beast(value));
   }
 
   void on_trailer(http::field field, std::string_view name, std::string_view value) {
@@ -148,7 +146,7 @@ class MessageReader::Parser : public http::basic_parser<kIsRequest> {
   std::size_t on_chunk_body_impl(std::uint64_t remaining, beast::string_view piece,
                                  beast::error_code& /*error*/) override {
     in_chunk_ = remaining > piece.size();
-    (*take_)(view_of(piece));
+    (*take_)(from_beast(piece));
     return piece.size();
   }
 
@@ -164,7 +162,6 @@ class MessageReader::Parser : public http::basic_parser<kIsRequest> {
   int codings_ = 0;
   bool is_chunked_ = false;
   bool has_length_ = false;
-  bool is_folded_ = false;
   bool offers_websocket_ = false;
   bool in_chunk_ = false;
 };

@@ -23,6 +23,7 @@ class HeadFinder {
 
  private:
   std::size_t searched_ = 0;
+  std::size_t line_ = 0;
   std::size_t size_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gateway/io/recycler.hpp"
+#include "rules/text/ascii.hpp"
 
 namespace stile {
 
@@ -39,10 +40,9 @@ class Buffer {
   }
   template <class... Pieces>
   void append(const Pieces&... pieces) {
-    const std::size_t size = (std::string_view(pieces).size() + ...);
+    const std::size_t size = total_size(pieces...);
     if (size == 0) return;
-    char* next = prepare(size).data();
-    ((next += std::string_view(pieces).copy(next, size)), ...);
+    copy_pieces(prepare(size).data(), pieces...);
     end_ += size;
   }
   void consume(std::size_t count) {

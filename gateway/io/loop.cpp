@@ -23,17 +23,41 @@ Loop::~Loop() = default;
 
 void Loop::run() {
   const auto busy = asio::make_work_guard(context_->io);
-  context_->io.run();
-  context_->io.restart();
+  // A longer turn would keep the app and the clients waiting for work.
+  constexpr int kMostEventsPerTurn = 256;
+  asio::io_context& io = context_->io;
+  for (finish_turn(); io.run_one() > 0; finish_turn()) {
+    int events = 1;
+    while (events < kMostEventsPerTurn && io.poll_one() > 0) ++events;
+  }
+  io.restart();
+}
+
+void Loop::finish_turn() {
+  Context& context = *context_;
+  const auto run = [&](Staged::Stage stage) {
+    turn_time = {};
+    context.running.swap(context.staged[stage]);
+    for (const auto& staged : context.running) staged->run(stage);
+    context.running.clear();
+  };
+  do {
+    run(Staged::waking);
+    while (!context.deferred.empty()) {
+      Wakeable* target = context.deferred.back();
+      context.deferred.pop_back();
+      target->wake();
+    }
+    run(Staged::sending);
+  } while (!context.staged[Staged::waking].empty());
+  run(Staged::receiving);
 }
 
 void Loop::stop() { context_->io.stop(); }
 
 void Loop::post(std::function<void()> work) { asio::post(context_->io, std::move(work)); }
 
-void Loop::defer(Wakeable& target) {
-  asio::post(context_->io, Recycled([&target] { target.wake(); }));
-}
+void Loop::defer(Wakeable& target) { context_->deferred.push_back(&target); }
 
 void Loop::on_signals(std::initializer_list<int> signals, std::function<void(int)> handle) {
   context_->signals.emplace(context_->io);

@@ -18,6 +18,9 @@ class Wakeable {
 };
 
 /// One thread's Asio io_context. Only gateway/io/ sees Asio, which keeps the rest quick to compile.
+///
+/// It works in turns: Asio reads every socket that is ready, then all their requests move on, then all that they wrote
+/// is sent. Going through the kernel between any two requests would leave the processor's caches cold for each.
 class Loop {
  public:
   struct Context;
@@ -25,12 +28,18 @@ class Loop {
   Loop();
   ~Loop();
 
+  /// The clock, read once for all the requests of a turn. For a loop's thread only.
+  static Time now() {
+    if (turn_time == Time()) turn_time = Clock::now();
+    return turn_time;
+  }
+
   /// Until `stop`.
   void run();
   /// This and `post` may be called from any thread.
   void stop();
   void post(std::function<void()> work);
-  /// Wakes `target` after the events that are ready now.
+  /// Wakes `target` once the requests of this turn have moved on.
   void defer(Wakeable& target);
   void on_signals(std::initializer_list<int> signals, std::function<void(int)> handle);
 
@@ -66,6 +75,9 @@ class Loop {
   [[nodiscard]] Context& context() const { return *context_; }
 
  private:
+  void finish_turn();
+
+  static inline thread_local constinit Time turn_time;
   std::unique_ptr<Context> context_;
 };
 
@@ -111,7 +123,7 @@ class Waker : public Wakeable {
     timer_.set(std::min(deadline, cancelled_at_));
     return Awaiter{{}, this};
   }
-  auto within(Duration span) { return until(Clock::now() + span); }
+  auto within(Duration span) { return until(Loop::now() + span); }
 
   /// No wait, this one included, lasts beyond that time.
   void cancel_at(Time time) {

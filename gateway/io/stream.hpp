@@ -24,13 +24,12 @@ class Stream {
   Stream() = default;
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
-  ~Stream() { close(); }
+  ~Stream();
 
-  /// Takes a non-blocking socket. False if the loop cannot watch another.
+  /// Takes a non-blocking socket, once. False if the loop cannot watch another.
   bool open(Loop& loop, File socket, Wakeable& listener);
   void set_listener(Wakeable& listener);
   void start_tls(TlsSession session);
-  void close();
 
   /// Both are called again until they are no longer blocked.
   Io connect(const SocketAddress& address);
@@ -39,7 +38,7 @@ class Stream {
 
   /// Adds what has arrived to `in`.
   Io fill();
-  /// Sends `out`. Done means all of it.
+  /// Sends `out`, at once if it is large and else with the rest of the turn. Done means all of it.
   Io flush();
 
   /// Move bytes between the socket and a pipe inside the kernel; not for TLS. They add what they moved to `count`.
@@ -50,6 +49,7 @@ class Stream {
   /// So that a body that was cut off cannot look whole.
   void reset_on_close() const;
 
+  [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
   [[nodiscard]] bool is_tls() const { return tls_ != nullptr; }
   /// Asks the kernel, which may know before the loop does.
   [[nodiscard]] bool has_peer_ended() const;
@@ -62,24 +62,24 @@ class Stream {
   Buffer out;
 
  private:
-  struct Watch;
+  class Watch;
   enum Direction { reading, writing };
 
-  /// Whether to try the socket; if not, the listener will be woken.
-  bool is_ready(Direction direction);
-  Io block(Direction direction);
   Io after_system_call(long result, Direction direction);
   Io after_tls_call(int result);
-  Io receive(std::span<char> room, std::size_t& count);
+  Io read_now();
+  Io send_now();
 
-  std::shared_ptr<Watch> watch_;
+  Watch* watch_ = nullptr;
   TlsSession tls_;
+  std::uint64_t bytes_sent_ = 0;
   int socket_ = -1;
   int error_ = 0;
   int unsent_ = 0;
   unsigned long tls_error_ = 0;
   unsigned full_reads_ = 0;
   bool is_connecting_ = false;
+  bool cannot_send_ = false;
 };
 
 }  // namespace stile

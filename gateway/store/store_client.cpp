@@ -45,7 +45,7 @@ bool StoreClient::Job::await_suspend(std::coroutine_handle<> caller) {
     return false;
   }
   caller_ = caller;
-  deadline_ = Clock::now() + timeout_;
+  deadline_ = Loop::now() + timeout_;
   ++client.jobs_;
   client.queued_.push_back(this);
   // On a cluster, one slow node must not hold up the calls for the others.

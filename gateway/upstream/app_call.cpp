@@ -7,7 +7,7 @@ namespace stile {
 Task<Fault> AppCall::start(Terms terms, std::string_view text) {
   terms_.emplace(terms);
   is_head_request_ = text.starts_with("HEAD ");
-  is_delivered_ = false;
+  was_delivered_ = false;
   const bool has_body = terms.upload != nullptr && terms.upload->request.has_body;
   const bool may_be_resent = terms.may_be_resent && !has_body;
   Buffer unsent;
@@ -18,28 +18,30 @@ Task<Fault> AppCall::start(Terms terms, std::string_view text) {
     const LinkNeed need{terms.waker, terms.tls, terms.timeouts.connect, !may_be_resent, is_retry};
     link_ = co_await terms.pool.acquire(need);
     if (!link_) co_return Fault::app_unreachable;
-    if (terms.not_after != Time::max() && Clock::now() >= terms.not_after) co_return Fault::app_silent;
+    sent_before_ = link_->stream.bytes_sent();
+    if (Loop::now() >= terms.not_after) co_return Fault::app_silent;
     link_->stream.out.swap(unsent);
     const Fault fault = co_await read_head();
+    was_delivered_ = is_delivered();
     // The app may have closed an idle connection just as it was taken.
-    if (fault != Fault::app_broke || !link_->is_reused || has_answered_ || (is_delivered_ && !may_be_resent))
-      co_return fault;
-    is_delivered_ ? unsent.append(text) : unsent.swap(link_->stream.out);
+    if (fault != Fault::app_broke || !link_->is_reused || has_answered_) co_return fault;
+    link_->member->expect_early_closes();
+    if (was_delivered_ && !may_be_resent) co_return fault;
+    was_delivered_ ? unsent.append(text) : unsent.swap(link_->stream.out);
   }
 }
 
 Fault AppCall::upload() {
+  constexpr std::size_t kMostWithHead = 64 << 10;
   Stream& stream = link_->stream;
   Incoming* source = terms_->upload;
   while (!stopped_reading_ && upload_fault_ == Fault::none) {
     // The head waits for what there is of the body, so that a small request is one write.
-    if (source != nullptr && !source->is_fed() && (stream.out.empty() || !is_delivered_))
+    if (source != nullptr && !source->is_fed() &&
+        (stream.out.empty() || (!is_delivered() && stream.out.size() < kMostWithHead)))
       upload_fault_ = source->feed(stream.out);
     if (stream.out.empty() || upload_fault_ != Fault::none) break;
-    const std::size_t before = stream.out.size();
     const Io io = stream.flush();
-    // TLS may have sent part of a record that it does not count yet.
-    is_delivered_ |= stream.out.size() < before || (io == Io::blocked && stream.is_tls());
     stopped_reading_ = io == Io::failed;  // Its reply may be there all the same.
     if (io != Io::done) break;
   }
@@ -61,7 +63,8 @@ bool AppCall::wants_rest_of_upload() const {
 
 Task<> AppCall::finish_upload() {
   while (upload() == Fault::none && wants_rest_of_upload()) {
-    if (!co_await terms_->waker.within(terms_->timeouts.body)) break;
+    const bool is_woken = co_await terms_->waker.within(terms_->timeouts.body);
+    if (!is_woken) break;
   }
 }
 
@@ -79,7 +82,7 @@ Task<Fault> AppCall::await_bytes(Time not_after) {
     const Incoming* source = terms_->upload;
     const bool awaits_client =
         !has_final_head_ && !stopped_reading_ && stream.out.empty() && source != nullptr && !source->is_fed();
-    const Time deadline = Clock::now() + (awaits_client ? terms_->timeouts.body : terms_->timeouts.upstream);
+    const Time deadline = Loop::now() + (awaits_client ? terms_->timeouts.body : terms_->timeouts.upstream);
     if (co_await terms_->waker.until(std::min(deadline, not_after))) continue;
     if (awaits_client) co_return Fault::client_silent;
     if (deadline >= not_after || terms_->waker.is_cancelled() || !stream.is_draining()) co_return Fault::app_silent;

@@ -23,7 +23,9 @@ class AppCall {
   Task<Fault> start(Terms terms, std::string_view text);
   [[nodiscard]] const Head& head() const { return reader_.head(); }
   /// Whether a byte of the request was written.
-  [[nodiscard]] bool is_delivered() const { return is_delivered_; }
+  [[nodiscard]] bool is_delivered() const {
+    return was_delivered_ || (link_ && link_->stream.bytes_sent() > sent_before_);
+  }
 
   /// Takes what has arrived of the reply's body. False if that is malformed.
   bool take_body(FunctionRef<void(std::string_view)> take);
@@ -55,7 +57,8 @@ class AppCall {
   std::unique_ptr<AppLink> link_;
   Fault upload_fault_ = Fault::none;
   bool is_head_request_ = false;
-  bool is_delivered_ = false;
+  std::uint64_t sent_before_ = 0;
+  bool was_delivered_ = false;
   bool has_answered_ = false;
   bool has_final_head_ = false;
   bool stopped_reading_ = false;

@@ -12,6 +12,7 @@ namespace {
 // Node, Apache and uvicorn close an idle connection after five seconds, and gunicorn after two.
 constexpr Duration kLongestIdle = 4s;
 constexpr Duration kLongestIdleIfNotResent = 900ms;
+constexpr Duration kJustUsed = 5ms;
 constexpr std::size_t kMostIdle = 4096;
 constexpr Duration kRestAfterFailure = 2s;
 
@@ -24,13 +25,18 @@ void AppLink::wake() {
 Member::Member(Loop& loop, Url url)
     : loop_(loop), url_(std::move(url)), addresses_(url_.endpoint), sweep_(loop, [this] { drop_stale(); }) {}
 
+bool Member::is_surely_open(const AppLink& link) const {
+  const Clock::duration idle = Loop::now() - link.idle_since;
+  // The loop may not have heard of a close yet. Asking the kernel is spared only for a link that has just served, to an
+  // app that has never closed one unannounced.
+  return idle <= kLongestIdleIfNotResent && ((idle < kJustUsed && !closes_early_) || !link.stream.has_peer_ended());
+}
+
 std::unique_ptr<AppLink> Member::take_idle(const LinkNeed& need) {
   while (!idle_.empty() && !need.is_retry) {
     std::unique_ptr<AppLink> link = std::move(idle_.back());
     idle_.pop_back();
-    if (need.cannot_be_resent &&
-        (Clock::now() - link->idle_since > kLongestIdleIfNotResent || link->stream.has_peer_ended()))
-      continue;
+    if (need.cannot_be_resent && !is_surely_open(*link)) continue;
     link->stream.set_listener(need.waker);
     return link;
   }
@@ -38,7 +44,7 @@ std::unique_ptr<AppLink> Member::take_idle(const LinkNeed& need) {
 }
 
 void Member::keep(std::unique_ptr<AppLink> link) {
-  const Time now = Clock::now();
+  const Time now = Loop::now();
   addresses_.refresh(now);
   link->stream.set_listener(*link);
   // The wait that this starts also serves for the next request's reply.
@@ -52,27 +58,28 @@ void Member::keep(std::unique_ptr<AppLink> link) {
 }
 
 void Member::drop(const AppLink& idle) {
+  if (Loop::now() - idle.idle_since < 2 * kJustUsed) expect_early_closes();
   std::erase_if(idle_, [&](const auto& link) { return link.get() == &idle; });
 }
 
 void Member::drop_stale() {
-  const Time oldest_kept = Clock::now() - kLongestIdle + 100ms;
+  const Time oldest_kept = Loop::now() - kLongestIdle + 100ms;
   std::erase_if(idle_, [&](const auto& link) { return link->idle_since <= oldest_kept; });
   if (!idle_.empty()) sweep_.set(idle_.front()->idle_since + kLongestIdle);
 }
 
 bool Member::is_worth_trying(Duration connect_timeout) {
   if (problem_.empty()) return true;
-  const Time now = Clock::now();
+  const Time now = Loop::now();
   if (now < next_try_) return false;
   next_try_ = now + connect_timeout;
   return true;
 }
 
 Task<std::unique_ptr<AppLink>> Member::connect(LinkNeed need) {
-  const Time deadline = Clock::now() + need.connect_timeout;
-  for (addresses_.refresh(Clock::now()); addresses_.awaits_first() && Clock::now() < deadline;
-       addresses_.refresh(Clock::now())) {
+  const Time deadline = Loop::now() + need.connect_timeout;
+  for (addresses_.refresh(Loop::now()); addresses_.awaits_first() && Loop::now() < deadline;
+       addresses_.refresh(Loop::now())) {
     co_await need.waker.within(2ms);
     if (need.waker.is_cancelled()) co_return nullptr;
   }
@@ -83,7 +90,7 @@ Task<std::unique_ptr<AppLink>> Member::connect(LinkNeed need) {
     auto link = std::make_unique<AppLink>();
     link->member = this;
     link->address = addresses[(first + tried) % addresses.size()];
-    const Time now = Clock::now();
+    const Time now = Loop::now();
     problem = co_await open(*link, need, now + (deadline - now) / static_cast<long>(addresses.size() - tried));
     if (problem.empty()) {
       next_address_ = first + tried;
@@ -122,7 +129,7 @@ void Member::note(std::string problem) {
     if (problem.empty() && up.allows(1s)) log_info(concat(url_.origin(), " takes connections again"));
   }
   problem_ = std::move(problem);
-  next_try_ = Clock::now() + kRestAfterFailure;
+  next_try_ = Loop::now() + kRestAfterFailure;
 }
 
 Task<std::unique_ptr<AppLink>> Pool::acquire(LinkNeed need) {

@@ -41,6 +41,7 @@ class Member {
   Task<std::unique_ptr<AppLink>> connect(LinkNeed need);
   void keep(std::unique_ptr<AppLink> link);
   void drop(const AppLink& idle);
+  void expect_early_closes() { closes_early_ = true; }
 
   /// A member that is down gets one request now and then, to find out whether it is back.
   bool is_worth_trying(Duration connect_timeout);
@@ -50,6 +51,7 @@ class Member {
 
  private:
   Task<std::string> open(AppLink& link, LinkNeed need, Time deadline);
+  [[nodiscard]] bool is_surely_open(const AppLink& link) const;
   void note(std::string problem);
   void drop_stale();
 
@@ -61,6 +63,7 @@ class Member {
   std::string problem_;
   Time next_try_;
   std::size_t next_address_ = 0;
+  bool closes_early_ = false;
 };
 
 /// Shares requests among members in turn, and passes over those that take no connections.

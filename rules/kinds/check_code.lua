@@ -1,6 +1,6 @@
 -- The argument is a token (12 bytes) and the guess.
 local _, tries, lease = ...
-local codes = modules.code(tries)
+local codes = use('code', tries)
 local WRONG, HELD, GUESSES_ADD_UP_FOR = 0, 1, 10 * 60 * 1000
 
 return {

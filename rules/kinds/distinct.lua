@@ -1,7 +1,7 @@
 -- Record: when the window opened (6 bytes), then per value, least recently used first: 12 bytes of its digest, its
 -- first and its last use (6 bytes each), and its uses (4 bytes). The argument is the digest.
 local slides = ...
-local count, span, end_of = modules.window(select(2, ...))
+local count, span, end_of = use('window', select(2, ...))
 local ENTRY = 28
 
 local function last_use(entries, at) return (unpack_from('>I6', entries, at + 18)) end
@@ -26,7 +26,7 @@ local function room_at(opened, entries)
   return last_use(entries, math.max(0, #entries - count * ENTRY) + 1) + span
 end
 
-return modules.limit(0, 0, {
+return use('limit', 0, 0, {
   admit = function(record, digest)
     local opened, entries = live(record)
     local at, first, uses = position(entries, digest), now, 0

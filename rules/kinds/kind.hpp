@@ -17,7 +17,7 @@ class JsonWriter;
 class Section;
 
 /// When a rule is tested. A refusal at one step ends the request there. engine.lua holds these numbers too.
-enum class Step { deny, repeats, limits, guards, sending_codes, checking_codes };
+enum class Step { deny, repeats, limits, guards, checking_codes, sending_codes };
 
 /// Randomness, which comes from outside so that rules/ stays a pure function of its inputs.
 class Chance {

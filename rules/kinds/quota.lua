@@ -99,7 +99,7 @@ end
 
 local counts, charges, refunds = {}, {}, {}
 for i = 1, quota_count do
-  local count, span, end_of = modules.window(select(6 * i, ...))
+  local count, span, end_of = use('window', select(6 * i, ...))
   local code = floor(math.log(span) * 1000)
   counts[i] = count
   if slides == 1 then
@@ -128,7 +128,7 @@ local function charge_all(record)
   return PASS, new, is_moved and expiry, tightest, least - 1, its_reset - now, nil, its_hits, all_hits, expiry
 end
 
-return modules.limit(ban, restarts, {
+return use('limit', ban, restarts, {
   admit = charge_all,
 
   settle = function(record, outcome, at)

@@ -1,7 +1,7 @@
 -- A bucket that each hit fills by one and that drains by one each `interval` milliseconds.
 -- Record: when it was written (6 bytes), its level then (a double), when it was last seen below one (6 bytes).
 local ban, restarts, interval, burst = ...
-local ROUNDING = 1e-7
+local ROUNDING = math.min(1e-7, 0.01 / interval)
 local ceil = math.ceil
 
 local function read(record)
@@ -13,7 +13,7 @@ local function read(record)
   return level, low_at, now
 end
 
-return modules.limit(ban, restarts, {
+return use('limit', ban, restarts, {
   admit = function(record)
     local level, low_at, time = read(record)
     local excess = level + 1 - burst
@@ -24,10 +24,11 @@ return modules.limit(ban, restarts, {
   end,
 
   -- Gives back only what is still in the bucket. If that ran low since the hit, the hit has been draining.
+  -- A level of one or more vouches for one whole refund only, so a refund counts as running low.
   settle = function(record, _, at)
     local level, low_at, time = read(record)
     level = level - (low_at > at and math.max(0, 1 - (time - at) / interval) or 1)
-    return level > ROUNDING and pack('>I6dI6', time, level, level < 1 and time or low_at)
+    return level > ROUNDING and pack('>I6dI6', time, level, (level < 1 or at < time) and time or low_at)
   end,
 
   inspect = function(record)

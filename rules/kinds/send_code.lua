@@ -1,7 +1,7 @@
 -- A new code is only a draft until its send has gone out, so a failed send makes none. Sends that overlap share it.
 -- The argument is a token (12 bytes), a fresh code and ':'. In a settlement, the code that was sent follows.
 local valid, tries, lease = ...
-local codes = modules.code(tries)
+local codes = use('code', tries)
 
 return {
   admit = function(record, argument)

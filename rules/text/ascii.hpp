@@ -132,19 +132,35 @@ class Decimal {
   std::size_t size_;
 };
 
+/// Spares a literal its strlen.
+template <class Piece>
+constexpr std::string_view view_of(const Piece& piece) {
+  if constexpr (std::is_array_v<Piece>) return {piece, sizeof piece - 1};
+  return piece;
+}
+
+template <class... Pieces>
+constexpr std::size_t total_size(const Pieces&... pieces) {
+  return (view_of(pieces).size() + ...);
+}
+
+template <class... Pieces>
+void copy_pieces(char* next, const Pieces&... pieces) {
+  ((next += view_of(pieces).copy(next, npos)), ...);
+}
+
 template <class... Pieces>
 void append(std::string& out, const Pieces&... pieces) {
   // One growth for all the pieces: this runs for every header and every Redis key.
   const std::size_t start = out.size();
-  out.resize((start + ... + std::string_view(pieces).size()));
-  char* next = out.data() + start;
-  ((next += std::string_view(pieces).copy(next, npos)), ...);
+  out.resize(start + total_size(pieces...));
+  copy_pieces(out.data() + start, pieces...);
 }
 
 template <class... Pieces>
 std::string concat(const Pieces&... pieces) {
-  std::string out;
-  append(out, pieces...);
+  std::string out(total_size(pieces...), 0);
+  copy_pieces(out.data(), pieces...);
   return out;
 }
 
