@@ -5,7 +5,7 @@ max_line_length = 120
 files['rules'] = {
   read_globals = {
     'PASS', 'REFUSE', 'WAIT', 'FAILED', 'REPEAT', 'UNDELIVERED', 'SUCCESS', 'FAILURE', 'UNKNOWN',
-    'pack', 'unpack_from', 'sub', 'byte', 'modules', 'now',
+    'pack', 'unpack_from', 'sub', 'byte', 'use', 'now',
   },
 }
 -- Only the engine talks to Redis and sets the clock.

@@ -31,8 +31,8 @@ struct TaskResult<void> {
 /// A coroutine that starts at once and must be awaited. One that never has to wait costs little more than a call,
 /// whereas Asio 1.74's awaitable allocates for each nested frame and yields to the loop for each operation.
 ///
-/// g++ 12 miscompiles `?:`, capturing lambdas and aggregates inside a `co_await` expression, and a `co_await` in an `if`
-/// of a coroutine without local variables. Name such things first.
+/// g++ 12 miscompiles `?:`, capturing lambdas and aggregates inside a `co_await` expression, and a `co_await` in an
+/// `if` of a coroutine without local variables. Name such things first.
 template <class Result = void>
 class [[nodiscard]] Task {
  public:
