@@ -9,6 +9,12 @@ const note = byId("lookup-note");
 // Tells the latest search from a slower, earlier one.
 let searches = 0;
 
+/**
+ * The API marks a combination of values, or an unprintable one, so that it can be passed back.
+ * @param {Found} found
+ */
+const keyOf = ({ value }) => value.replace(/^stored:/, "");
+
 export function clearLookup() {
   searches += 1;
   dialog.close();
@@ -21,13 +27,13 @@ export function clearLookup() {
  * @param {HTMLElement} row
  */
 function askToReset(found, row) {
-  setText(byId("confirm-text"), `The rule ${found.rule} will forget ${found.value}, with any ban. There is no undo.`);
+  setText(byId("confirm-text"), `The rule ${found.rule} will forget ${keyOf(found)}, with any ban. There is no undo.`);
   byId("confirm-yes").onclick = async () => {
     dialog.close();
     const { problem } = await reset(found);
     if (problem) return setText(note, problem.detail, "bad");
     row.remove();
-    setText(note, `The rule ${found.rule} has forgotten ${found.value}.`, "");
+    setText(note, `The rule ${found.rule} has forgotten ${keyOf(found)}.`, "");
     byId("lookup-value").focus();
   };
   dialog.showModal();
@@ -37,10 +43,10 @@ function askToReset(found, row) {
 function rowFor(found) {
   const row = fromTemplate("found-template");
   setText(within(row, ".name"), found.rule);
-  setText(within(row, ".key"), found.value);
+  setText(within(row, ".key"), keyOf(found));
   setText(within(row, ".summary"), found.summary);
   const button = within(row, "button");
-  button.setAttribute("aria-label", `Reset ${found.value} in ${found.rule}`);
+  button.setAttribute("aria-label", `Reset ${keyOf(found)} in ${found.rule}`);
   button.addEventListener("click", () => askToReset(found, row));
   return row;
 }

@@ -43,6 +43,7 @@ async function poll() {
       showScreen(true);
       setText(byId("connection"), status.ready ? "Live" : "Starting or draining", status.ready ? "good" : "warn");
     } else {
+      byId("sign-out").hidden = false;
       setText(byId("connection"), "No answer, retrying", "bad");
     }
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
