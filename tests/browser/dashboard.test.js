@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { PHONE, assertFitsScreen, assertLegible, isDark, pageTests, shows } from "./browser.js";
-import { freePorts } from "./servers.js";
 
 const SERVER = `
 listen: 127.0.0.1:8080
@@ -127,8 +126,6 @@ test("it rides out a restart of the gateway, and keeps its plots", async (page, 
   for (const verdict of ["allowed", "refused"]) await drawn(page, "sms", verdict).waitFor();
 });
 
-const [closedPort] = await freePorts(1);
-
 test("it shows that Redis and the app are down", async (page, servers) => {
   await open(page, servers);
   await shows(page.locator("#store"), "Down");
@@ -140,7 +137,7 @@ test("it shows that Redis and the app are down", async (page, servers) => {
   assert.equal(await servers.post("/signup"), 502);
   await shows(page.locator("#upstreams"), "Down");
   await shows(page.locator("#upstream-detail"), new RegExp(`^${servers.appUrl}: .`));
-}, { yaml: `redis: redis://127.0.0.1:${closedPort}\n${FILE}` });
+}, { yaml: `redis: unix:///nonexistent/redis.sock\n${FILE}` });
 
 test("a thousand rules from a reload can be paged, filtered and ordered", async (page, servers) => {
   await open(page, servers);

@@ -12,7 +12,7 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const DEMO_FILE = readFileSync(join(ROOT, "conf/stile.yaml"), "utf8");
 const STILE = resolve(process.env.STILE ?? join(ROOT, "build/stile"));
 
-export async function freePorts(count) {
+async function freePorts(count) {
   const holders = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
   await Promise.all(holders.map((holder) => once(holder, "listening")));
   const ports = holders.map((holder) => holder.address().port);
