@@ -9,20 +9,28 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <utility>
 
 #include "rules/text/ascii.hpp"
 
 namespace stile {
+namespace {
 
-Child::Child(const std::vector<std::string>& command, const File& folder, const File& held, std::string_view input) {
+/// Leaves it unreaped, so that its id is not given to another process yet.
+bool has_ended(pid_t id) {
+  siginfo_t ending{};
+  return waitid(P_PID, id, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && ending.si_pid == id;
+}
+
+}  // namespace
+
+Child::Child(const std::vector<std::string>& command, const File& folder, const File& held) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
-  const Pipe in = Pipe::open(0);
   Pipe out = Pipe::open(0);
-  if (!in || !out || write(in.entry.get(), input.data(), input.size()) < 0)
-    throw Failure("cannot write to a pipe: " + error_text());
+  if (!out) throw Failure("cannot make a pipe: " + error_text());
   const pid_t parent = getpid();
   id_ = fork();
   if (id_ < 0) throw Failure(concat("cannot start ", command[0], ": ", error_text()));
@@ -30,9 +38,8 @@ Child::Child(const std::vector<std::string>& command, const File& folder, const 
     constexpr int kHeld = 3;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setsid();  // Ctrl-C is for stile, which still needs Redis while it drains.
-    if (getppid() == parent && fchdir(folder.get()) == 0 && dup2(in.exit.get(), STDIN_FILENO) >= 0 &&
-        dup2(out.entry.get(), STDOUT_FILENO) >= 0 && dup2(out.entry.get(), STDERR_FILENO) >= 0 &&
-        dup2(held.get(), kHeld) >= 0) {
+    if (getppid() == parent && fchdir(folder.get()) == 0 && dup2(out.entry.get(), STDOUT_FILENO) >= 0 &&
+        dup2(out.entry.get(), STDERR_FILENO) >= 0 && dup2(held.get(), kHeld) >= 0) {
       fcntl(kHeld, F_SETFD, 0);
       closefrom(kHeld + 1);
       execv(words[0], words.data());
@@ -45,9 +52,13 @@ Child::Child(const std::vector<std::string>& command, const File& folder, const 
 Child::~Child() {
   if (id_ < 0) return;
   kill(id_, SIGTERM);
-  if (!runs_after(10s)) return;
-  kill(id_, SIGKILL);
-  waitpid(id_, nullptr, 0);
+  if (runs_after(10s)) reap();
+}
+
+void Child::reap() {
+  // Its whole group: a Redis that was rewriting its file leaves a child, which would hold the folder until done.
+  kill(-id_, SIGKILL);
+  waitpid(std::exchange(id_, -1), &status_, 0);
 }
 
 bool Child::runs_after(Duration wait, int interrupt) {
@@ -63,8 +74,8 @@ bool Child::runs_after(Duration wait, int interrupt) {
     if (count == 0) pipe_ = File();
     if (count > 0) {
       output_.append(text.data(), count).erase(0, output_.size() - std::min(output_.size(), kKept));
-    } else if (waitpid(id_, &status_, WNOHANG) == id_) {
-      id_ = -1;
+    } else if (has_ended(id_)) {
+      reap();
     }
   }
   return id_ >= 0;

@@ -13,8 +13,8 @@ namespace stile {
 /// A program that stile runs. The kernel kills it when the thread that started it ends, however that happens.
 class Child {
  public:
-  /// It runs in `folder`, reads `input`, and holds `held` open for as long as it lives. Throws Failure.
-  Child(const std::vector<std::string>& command, const File& folder, const File& held, std::string_view input = {});
+  /// It runs in `folder`, and holds `held` open for as long as it lives. Throws Failure.
+  Child(const std::vector<std::string>& command, const File& folder, const File& held);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   /// Asks it to end, and kills it if it does not.
@@ -26,9 +26,10 @@ class Child {
   [[nodiscard]] const std::string& output() const { return output_; }
   /// How it ended, in words.
   [[nodiscard]] std::string ending() const;
-  [[nodiscard]] bool has_succeeded() const { return status_ == 0; }
 
  private:
+  void reap();
+
   pid_t id_ = -1;
   int status_ = -1;
   File pipe_;

@@ -23,7 +23,8 @@ class Cluster : public Topology {
 
   void send(Call& call) override {
     if (Connection* owner = owners_[call.slot]) return owner->send(call);
-    context_.fail(call, Call::Status::not_run, "no node of the cluster serves its slot");
+    const std::string why = problem();
+    context_.fail(call, Call::Status::not_run, why.empty() ? "no node of the cluster has answered yet" : why);
   }
 
   void flush() override {
@@ -92,13 +93,19 @@ class Cluster : public Topology {
     if (reachable.empty()) return;
     mapped_at_ = now;
     Connection& teller = *reachable[++questions_ % reachable.size()];
-    teller.ask({"CLUSTER", "SLOTS"}, [this, &teller](const redisReply& reply) { read_map(reply, teller); });
+    teller.ask({"CLUSTER", "INFO"}, [this, &teller](const redisReply& info) {
+      // A node that is cut off from the others still names the primaries of before, and would lead back to them.
+      if (is_covered_ && contains(text_of(info), "cluster_state:fail")) {
+        is_map_stale_ = true;
+        return;
+      }
+      teller.ask({"CLUSTER", "SLOTS"}, [this, &teller](const redisReply& reply) { read_map(reply, teller); });
+    });
   }
 
   void read_map(const redisReply& reply, const Connection& teller) {
     if (reply.elements == 0) {  // An error, or a node that has not joined yet. Another may know better.
-      if (primaries_.empty())
-        map_problem_ = reply.type == REDIS_REPLY_ERROR ? text_of(reply) : "the cluster has no slots";
+      if (primaries_.empty()) map_problem_ = is_error(reply) ? text_of(reply) : "the cluster has no slots";
       return;
     }
     std::ranges::fill(owners_, nullptr);

@@ -14,6 +14,7 @@ namespace {
 constexpr Duration kRetryAfter = 100ms;
 constexpr Duration kHeartbeat = 1s;
 constexpr int kMostDetours = 8;
+constexpr std::string_view kRefusalsOfAllWrites = "OOM,MISCONF,NOREPLICAS";
 
 void flatten(const redisReply& reply, std::vector<std::string>& out) {
   if (reply.type != REDIS_REPLY_ARRAY) {
@@ -22,9 +23,9 @@ void flatten(const redisReply& reply, std::vector<std::string>& out) {
   for (std::size_t at = 0; at < reply.elements; ++at) flatten(*reply.element[at], out);
 }
 
-bool is_error(const redisReply& reply) { return reply.type == REDIS_REPLY_ERROR; }
-
 }  // namespace
+
+bool is_error(const redisReply& reply) { return reply.type == REDIS_REPLY_ERROR; }
 
 std::string_view text_of(const redisReply& reply) {
   return reply.str == nullptr ? "" : std::string_view(reply.str, reply.len);
@@ -158,8 +159,7 @@ void Connection::on_error(Call& call, std::string_view error) {
     }
     if ((word == "MOVED" || word == "ASK") && context_.redirect) return context_.redirect(call, error, *this);
   }
-  context_.refusal = before(error, '\n').substr(0, 300);
-  context_.refused_at = Clock::now();
+  note_refusal(error);
   // These come before the script's first write.
   const bool has_not_run = lists(
       "OOM,MISCONF,LOADING,BUSY,READONLY,NOSCRIPT,MOVED,ASK,TRYAGAIN,CLUSTERDOWN,MASTERDOWN,NOREPLICAS,NOAUTH,NOPERM",
@@ -167,6 +167,22 @@ void Connection::on_error(Call& call, std::string_view error) {
   context_.fail(call, has_not_run ? Call::Status::not_run : Call::Status::in_doubt, context_.refusal);
   // A demoted primary keeps its connections.
   if (word == "READONLY" || word == "NOAUTH") lose(context_.refusal);
+}
+
+void Connection::note_refusal(std::string_view error) {
+  context_.refusal = before(error, '\n').substr(0, 300);
+  context_.refused_at = Clock::now();
+  refuses_writes_ = lists(kRefusalsOfAllWrites, before(error, ' '));
+}
+
+// Without this, a full Redis would count as back whenever requests pause, and the log would tell of each one.
+void Connection::probe() {
+  // The script is refused like any other call of it, or else returns at once for its past deadline.
+  const auto clocks = ScriptCall::clocks(Instant(1ms));
+  ask({"EVALSHA", scripts()[0].sha, "0", {clocks.data(), clocks.size()}}, [this](const redisReply& reply) {
+    refuses_writes_ = is_error(reply) && lists(kRefusalsOfAllWrites, before(text_of(reply), ' '));
+    if (refuses_writes_) note_refusal(text_of(reply));
+  });
 }
 
 void Connection::load_scripts() {
@@ -190,7 +206,9 @@ void Connection::tick(Time now) {
     return true;
   });
   if (redis_ == nullptr && now >= next_try_) connect(now);
-  if (is_up_ && now >= next_heartbeat_) ask_time();
+  if (!is_up_ || now < next_heartbeat_) return;
+  ask_time();
+  if (refuses_writes_) probe();
 }
 
 void Connection::lose(std::string problem, bool is_freed) {

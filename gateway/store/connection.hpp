@@ -80,6 +80,8 @@ class Connection {
   void write(std::string_view command, Sent sent);
   void on_reply(const redisReply& reply);
   void on_error(Call& call, std::string_view error);
+  void note_refusal(std::string_view error);
+  void probe();
   void load_scripts();
   void lose(std::string problem, bool is_freed = false);
 
@@ -97,8 +99,10 @@ class Connection {
   Time next_heartbeat_;
   std::size_t failures_ = 0;
   bool is_up_ = false;
+  bool refuses_writes_ = false;
 };
 
+bool is_error(const redisReply& reply);
 std::string_view text_of(const redisReply& reply);
 
 }  // namespace stile

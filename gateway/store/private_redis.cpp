@@ -173,20 +173,19 @@ bool PrivateRedis::mend_torn_file(std::string_view output) {
   const std::vector<fs::path> files = appended_files(path_);
   const std::string checker = find_program(family_ + "-check-aof");
   if (files.empty() || checker.empty() || !contains(output, "reading the append only file")) return false;
-  const fs::path mended = path_ / "mended.aof";
-  fs::copy_file(files.back(), mended, fs::copy_options::overwrite_existing);
-  Child check({checker, "--fix", mended}, folder_, server_lock_, "y\n");
-  const std::uintmax_t lost =
-      check.runs_after(10min, stop_.get()) ? 0 : fs::file_size(files.back()) - fs::file_size(mended);
-  if (!check.has_succeeded() || lost == 0 || lost > kLargestTear) {
-    fs::remove(mended);
-    return false;
-  }
+  Child check({checker, files.back().lexically_relative(path_)}, folder_, server_lock_);
+  if (check.runs_after(10min, stop_.get())) return false;
+  constexpr std::string_view kSoundSize = "ok_up_to=";
+  const std::size_t at = check.output().find(kSoundSize);
+  const auto sound =
+      at == npos ? std::nullopt : parse_whole(before(check.output().substr(at + kSoundSize.size()), ','));
+  const std::uintmax_t lost = sound ? fs::file_size(files.back()) - *sound : 0;
+  if (lost == 0 || lost > kLargestTear) return false;
   const fs::path kept = path_ / concat("torn-", Decimal(wall_clock().time_since_epoch().count()), ".aof");
-  fs::create_hard_link(files.back(), kept);
-  fs::rename(mended, files.back());
+  std::ofstream(kept, std::ios::binary) << std::ifstream(files.back(), std::ios::binary).seekg(*sound).rdbuf();
+  fs::resize_file(files.back(), *sound);
   log_warning(concat("the private Redis's file had a torn end, as after a power cut; its last ", Decimal(lost),
-                     " bytes were dropped, and the file as it was is ", kept.string()));
+                     " bytes were moved to ", kept.string()));
   return true;
 }
 

@@ -73,6 +73,7 @@ class Sentinel : public Topology {
     });
     sentinel.connection.ask({"SENTINEL", "GET-MASTER-ADDR-BY-NAME", context_.settings.master},
                             [&sentinel](const redisReply& reply) {
+                              if (is_error(reply)) sentinel.problem = text_of(reply);
                               if (reply.elements != 2) return sentinel.primary.reset();
                               const auto port = static_cast<int>(parse_whole(text_of(*reply.element[1])).value_or(0));
                               sentinel.primary = Endpoint{std::string(text_of(*reply.element[0])), port, {}};

@@ -5,6 +5,9 @@
 #include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -21,7 +24,12 @@ TlsBridge::TlsBridge(event_base* base, int descriptor, TlsSession session) {
     shutdown(descriptor, SHUT_RDWR);
     return;
   }
+  // Newer versions of hiredis would set this once connected, when their descriptor is no longer the connection.
+  const int is_on = 1;
+  setsockopt(remote.get(), IPPROTO_TCP, TCP_NODELAY, &is_on, sizeof is_on);
   dup3(File(ends[0]).get(), descriptor, O_CLOEXEC);
+  // libevent waits on the socket, and would never see records that OpenSSL has read ahead.
+  SSL_set_read_ahead(session.get(), 0);
   plain_ = bufferevent_socket_new(base, ends[1], BEV_OPT_CLOSE_ON_FREE);
   secure_ = bufferevent_openssl_socket_new(base, remote.release(), session.release(), BUFFEREVENT_SSL_CONNECTING,
                                            BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
@@ -46,10 +54,12 @@ void TlsBridge::on_event(bufferevent* side, short what, void* bridge) {
   auto& self = *static_cast<TlsBridge*>(bridge);
   if ((what & BEV_EVENT_CONNECTED) != 0) return;
   if (side == self.secure_ && (what & BEV_EVENT_ERROR) != 0) {
+    const int system_error = errno;
     // libevent gives the errors newest first, among codes of its own.
     unsigned long first = 0;
     while (const unsigned long error = bufferevent_get_openssl_error(side)) first = std::max(first, error);
-    self.problem_ = tls_problem(bufferevent_openssl_get_ssl(side), first);
+    const bool is_from_tls = first > SSL_ERROR_SYSCALL || system_error == 0;
+    self.problem_ = is_from_tls ? tls_problem(bufferevent_openssl_get_ssl(side), first) : error_text(system_error);
   }
   evbuffer_write(bufferevent_get_output(self.plain_), bufferevent_getfd(self.plain_));
   shutdown(bufferevent_getfd(self.plain_), SHUT_RDWR);
