@@ -59,7 +59,7 @@ export async function assertFitsScreen(page) {
 }
 
 /** Every visible text meets WCAG's 4.5:1 against its background, and every field has a label. */
-export async function assertLegible(page) {
+async function assertLegible(page) {
   assert.deepEqual(await page.evaluate(() => {
     const luminance = (colour) => colour.match(/[\d.]+/g).slice(0, 3)
       .map((level) => level / 255)
@@ -81,5 +81,11 @@ export async function assertLegible(page) {
   }), []);
 }
 
-export const isDark = (page) =>
-  page.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/g).every((level) => level < 64));
+export async function assertLegibleInLightAndDark(page) {
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    assert.equal(background.match(/\d+/g).every((level) => level < 64), colorScheme === "dark");
+    await assertLegible(page);
+  }
+}

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { PHONE, assertFitsScreen, assertLegible, isDark, pageTests, shows } from "./browser.js";
+import { PHONE, assertFitsScreen, assertLegibleInLightAndDark, pageTests, shows } from "./browser.js";
 
 const SERVER = `
 listen: 127.0.0.1:8080
@@ -164,10 +164,6 @@ test("it fits a phone and is legible in light and dark", async (page, servers) =
   for (const status of [200, 200, 429]) assert.equal(await sendSms(servers), status);
   await lookUp(page, "13800138000", "Found 1 record.");
   await page.locator("#most-refused li").first().waitFor();
-  for (const colorScheme of ["light", "dark"]) {
-    await page.emulateMedia({ colorScheme });
-    assert.equal(await isDark(page), colorScheme === "dark");
-    await assertFitsScreen(page);
-    await assertLegible(page);
-  }
+  await assertLegibleInLightAndDark(page);
+  await assertFitsScreen(page);
 }, PHONE);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { PHONE, assertFitsScreen, assertLegible, isDark, pageTests, shows } from "./browser.js";
+import { PHONE, assertFitsScreen, assertLegibleInLightAndDark, pageTests, shows } from "./browser.js";
 import { DEMO_FILE } from "./servers.js";
 
 const test = pageTests(DEMO_FILE);
@@ -112,10 +112,6 @@ test("the page fits a phone and is legible in light and dark", async (page, serv
   const card = await openCard(page, servers, "Vote");
   await card.press("Tea", /^Counted/);
   await card.press("Tea", /already/);
-  for (const colorScheme of ["light", "dark"]) {
-    await page.emulateMedia({ colorScheme });
-    assert.equal(await isDark(page), colorScheme === "dark");
-    await assertFitsScreen(page);
-    await assertLegible(page);
-  }
+  await assertLegibleInLightAndDark(page);
+  await assertFitsScreen(page);
 }, PHONE);
