@@ -36,8 +36,18 @@ class Deployment:
         """Waits until another failover could succeed, with each shard's primary first in its list."""
         wait_for(self.is_whole, "Redis to be whole", patience=120)
 
+    def is_promoted(self, shard):
+        return shard[1].is_primary()
+
     def await_promotion(self, shard):
-        wait_for(shard[1].is_primary, "a failover", patience=120)
+        wait_for(lambda: self.is_promoted(shard), "a failover", patience=120)
+
+    def hand_over(self, shard):
+        """A planned failover. Sentinel and Cluster both drop one now and then, so it is asked for again."""
+        def succeeds():
+            self.request_failover(shard)
+            return any(time.sleep(0.05) or self.is_promoted(shard) for _ in range(160))
+        wait_for(lambda: self.is_promoted(shard) or succeeds(), "a planned failover")
 
     def demote(self, shard):
         pass
@@ -70,8 +80,8 @@ class Sentinel(Deployment):
         wait_for(lambda: follows(self.shards[0][1], primary), "the replica")
         self.sentinels = [
             self.add_server(f"sentinel monitor {self.NAME} {HOST} {primary.port} 2",
-                            f"sentinel down-after-milliseconds {self.NAME} 1000",
-                            f"sentinel failover-timeout {self.NAME} 2000", *sentinel_settings, is_sentinel=True)
+                            f"sentinel down-after-milliseconds {self.NAME} 1500",
+                            f"sentinel failover-timeout {self.NAME} 3000", *sentinel_settings, is_sentinel=True)
             for _ in range(3)]
         self.setting = {"sentinel": [sentinel.address for sentinel in self.sentinels], "master": self.NAME}
         self.heal()
@@ -86,14 +96,15 @@ class Sentinel(Deployment):
                 return False
         return True
 
-    def hand_over(self, shard):
-        wait_for(lambda: self.sentinels[0].call("SENTINEL", "FAILOVER", self.NAME), "a failover to start")
-        self.await_promotion(shard)
+    def request_failover(self, shard):
+        self.sentinels[0].call("SENTINEL", "FAILOVER", self.NAME)
+
+    def is_promoted(self, shard):
+        return all(sentinel.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self.NAME)[1] == str(shard[1].port)
+                   for sentinel in self.sentinels if sentinel.is_running())
 
     def demote(self, shard):
         """The sentinels would do this too, after some ten seconds."""
-        wait_for(lambda: all(sentinel.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self.NAME)[1] == str(shard[1].port)
-                             for sentinel in self.sentinels), "the sentinels to name the promoted replica")
         shard[0].call("REPLICAOF", HOST, shard[1].port)
 
 
@@ -137,13 +148,8 @@ class Cluster(Deployment):
                 return False
         return True
 
-    def hand_over(self, shard):
-        # A request that the other nodes leave unanswered lapses after five seconds.
-        def is_promoted():
-            if not shard[1].is_primary():
-                shard[1].call("CLUSTER", "FAILOVER")
-            return any(time.sleep(0.1) or shard[1].is_primary() for _ in range(60))
-        wait_for(is_promoted, "a planned failover")
+    def request_failover(self, shard):
+        shard[1].call("CLUSTER", "FAILOVER")
 
     def slot_of(self, key):
         return self.servers[0].call("CLUSTER", "KEYSLOT", key)

@@ -126,11 +126,11 @@ class OnCluster(Scenario):
         wait_for(gateway.is_store_up, "the metric to rise")
 
     def test_the_map_of_a_node_that_has_lost_the_cluster_is_not_believed(self):
-        gateway = self.start(replicas=1)
-        self.assert_counts(gateway)
-        stray = self.cluster.shards[2][1]
-        wait_for(lambda: "user=stile" in stray.call("CLIENT", "LIST"), "the gateway to know the replica")
-        stray.calls([("CLUSTER", "RESET", "HARD"), ("CLUSTER", "ADDSLOTS", 0), ("CONFIG", "RESETSTAT")])
+        cluster = self.deploy(Cluster).start(replicas=0)
+        stray = cluster.add_node()
+        gateway = self.gateway(redis={"cluster": [cluster.servers[0].address, stray.address]}).start()
+        self.await_service(gateway)
+        stray.calls([("CLUSTER", "ADDSLOTS", 0), ("CONFIG", "RESETSTAT")])
         wait_for(lambda: any(name.startswith("cmdstat_cluster") for name in stray.info("commandstats")), "its turn")
         for _ in range(10):
             self.assert_counts(gateway)

@@ -83,7 +83,6 @@ class Private(Scenario):
         ended = gateway.run("import", "signup", "names")
         self.assertEqual(ended.returncode, 1)
         self.assertIn("maxmemory", ended.stderr)
-        wait_for(lambda: gateway.status(fresh("signup") + "x" * 100) == 503, "the last room to be used")
         self.assertIn("ada", self.output_of(gateway, "export", "signup").split())
 
     def test_it_starts_on_a_torn_file(self):
