@@ -1,5 +1,6 @@
 // Clients and apps that are slow, silent or too many.
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 #include "tests/support/end_to_end.hpp"
 
@@ -44,6 +45,17 @@ TEST_F(Timeouts, ASilentAppGives504AndTheChargeStays) {
   EXPECT_EQ(gateway.post("/").status, 429);
 }
 
+TEST_F(Timeouts, APoolMemberThatNeverTakesTheConnectionIsPassedOver) {
+  const Port stuck;
+  const int listening = stuck.listen();
+  const Connection owner(listening);
+  listen(listening, 0);
+  const Connection fills_the_queue(stuck);
+  gateway.start("workers: 1\ntimeouts: {connect: 1s}\nupstream: [" + stuck.url() + ", " + app.port.url() + "]");
+  for (int turn = 0; turn < 4; ++turn) EXPECT_EQ(gateway.post("/", "a=1").status, 200);
+  EXPECT_TRUE(gateway.eventually_logs("did not take the connection in time"));
+}
+
 TEST_F(Timeouts, AnAppThatFallsSilentInItsReplyHasItCutOff) {
   gateway.start("timeouts: {upstream: 1s}");
   app.answer_with(reply_text(200, chunk("half"), {"Transfer-Encoding: chunked"}));
@@ -65,6 +77,9 @@ TEST_F(Timeouts, AClientThatNeverReadsIsDroppedAndItsLockFreed) {
 }
 
 TEST_F(Timeouts, OutOfDescriptorsItRestsAndThenServesThoseWhoWaited) {
+#ifdef STILE_SANITIZED
+  GTEST_SKIP() << "the sanitizer opens a pipe to check a virtual call, and reports a bad object if it cannot";
+#endif
   gateway.start("rules: {all: {quota: 100 per hour}}");
   Connection early = gateway.begin(request_text("GET", "/"));
   EXPECT_EQ(read_message(early).status, 200);

@@ -80,6 +80,25 @@ TEST_F(Tls, LargeBodiesPassIntactWithTlsOnBothSides) {
   }
 }
 
+TEST_F(Tls, ATunnelCarriesAHalfCloseWithTlsOnBothSides) {
+  App secure(certificate);
+  secure.follow([](Connection& peer, Message&) {
+    peer.send(reply_text(101, "", {"Connection: Upgrade", "Upgrade: websocket"}));
+    peer.send(peer.read_to_end());
+    peer.end_output();
+  });
+  gateway.environment = {"SSL_CERT_FILE=" + certificate.file()};
+  gateway.start(listener_with(certificate) + "upstream: https://" + secure.port.address());
+  Connection client(gateway.port);
+  ASSERT_TRUE(client.start_tls(certificate.client()));
+  client.send(request_text("GET", "/", "", {"Connection: Upgrade", "Upgrade: websocket"}));
+  ASSERT_EQ(read_head(client).status, 101);
+  const std::string frames = noise(9'000'001);
+  client.send(frames);
+  client.end_output();
+  EXPECT_TRUE(client.read_to_end() == frames);
+}
+
 TEST_F(Tls, AnAppIsToldTheNameThatItsCertificateIsCheckedAgainst) {
   App secure(certificate);
   secure.follow([](Connection& peer, Message&) {

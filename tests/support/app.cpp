@@ -21,7 +21,8 @@ App::App(const Path& unix_socket) {
 void App::serve(int listening) {
   listening_ = listening;
   acceptor_ = std::thread([this, listening] {
-    for (int accepted = 0; (accepted = accept4(listening, nullptr, nullptr, SOCK_CLOEXEC)) >= 0; ++connections_) {
+    for (int accepted = 0; (accepted = accept4(listening, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
+      ++connections_;
       const std::lock_guard lock(mutex_);
       const int copy = sockets_.emplace_back(fcntl(accepted, F_DUPFD_CLOEXEC, 0));
       talkers_.emplace_back([this, accepted, copy] {
