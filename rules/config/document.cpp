@@ -133,6 +133,14 @@ std::vector<YAML::Node> load_documents(const std::string& text) {
 }
 
 std::string syntax_hint(std::string_view text, int line) {
+  for (const std::string_view lookalike : {"\u00A0", "\u3000", "\uFF1A"}) {
+    const std::size_t at = text.find(lookalike);
+    const long found_in = std::ranges::count(text.substr(0, at), '\n') + 1;
+    if (at != npos && std::abs(found_in - line) <= 1) {
+      return concat("; line ", Decimal(found_in),
+                    " has a no-break or full-width character that looks like a space or a colon");
+    }
+  }
   while (--line > 0) take_until(text, '\n');
   const std::string_view typed = before(text, '\n');
   if (typed.substr(0, typed.find_first_not_of(" \t")).find('\t') != npos) return "; indent with spaces, not tabs";

@@ -19,8 +19,9 @@ bool to_email(std::string& text) {
   while (text.ends_with('.')) text.pop_back();
   const std::string_view domain = std::string_view(text).substr(at + 1);
   // Some mail libraries decode an `=?charset?q?word?=` even in an address.
-  return !kForbidden.has_any(text) && std::ranges::none_of(text, is_control) && !contains(text, "=?") &&
-         !contains(domain, '@') && contains(domain, '.') && !domain.starts_with('.') && !contains(domain, "..");
+  return text.size() <= kLongest && !kForbidden.has_any(text) && std::ranges::none_of(text, is_control) &&
+         !contains(text, "=?") && !contains(domain, '@') && contains(domain, '.') && !domain.starts_with('.') &&
+         !contains(domain, "..");
 }
 
 bool to_mailbox(std::string& text) {
@@ -29,8 +30,7 @@ bool to_mailbox(std::string& text) {
   std::string local(before(std::string_view(text).substr(0, at), '+'));
   const bool is_gmail = lists("@gmail.com,@googlemail.com", std::string_view(text).substr(at));
   if (is_gmail) std::erase(local, '.');
-  text = local + (is_gmail ? "@gmail.com" : text.substr(at));
-  return !local.empty();
+  return fold(local + (is_gmail ? "@gmail.com" : text.substr(at)), text) && to_email(text);
 }
 
 bool to_whole_number(std::string& text) {

@@ -48,7 +48,8 @@ class Walk {
     if (failed(value.type().get(type))) return false;
     if (type == ondemand::json_type::object) return walk_object(value, visit);
     if (type == ondemand::json_type::array) return walk_array(value, visit);
-    const std::string_view token = trim(value.raw_json_token().value_unsafe());
+    std::string_view token = value.raw_json_token().value_unsafe();
+    token = token.substr(0, token.find_last_not_of(" \t\r\n") + 1);
     if (type == ondemand::json_type::string) {
       // Half an emoji in a comment must not spoil the document.
       std::string_view text;

@@ -123,13 +123,14 @@ inline std::optional<long> parse_whole(std::string_view text) {
 class Decimal {
  public:
   template <class Number>
-  explicit Decimal(Number number, int base = 10)
-      : size_(std::to_chars(digits_.begin(), digits_.end(), number, base).ptr - digits_.begin()) {}
+  explicit Decimal(Number number, int base = 10) {
+    size_ = std::to_chars(digits_.begin(), digits_.end(), number, base).ptr - digits_.begin();
+  }
   operator std::string_view() const { return {digits_.data(), size_}; }
 
  private:
   std::array<char, 20> digits_{};
-  std::size_t size_;
+  std::size_t size_ = 0;
 };
 
 /// Spares a literal its strlen.

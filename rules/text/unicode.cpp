@@ -90,7 +90,7 @@ std::string unicode_domain(std::string_view domain) {
   icu::StringByteSink<std::string> sink(&out);
   icu::IDNAInfo info;
   idna->nameToUnicodeUTF8(piece_of(domain), sink, info, status);
-  return out;
+  return info.hasErrors() != 0 ? "" : out;
 }
 
 }  // namespace stile

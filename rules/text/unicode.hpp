@@ -19,7 +19,7 @@ std::optional<std::string> to_utf8(std::string_view text, const std::string& cha
 /// Turns the digits and dashes of every script into ASCII ones.
 std::string with_ascii_digits(std::string_view text);
 
-/// "xn--bcher-kva.example" as "bücher.example".
+/// "xn--bcher-kva.example" as "bücher.example". Empty if it is no valid name.
 std::string unicode_domain(std::string_view domain);
 
 }  // namespace stile

@@ -91,6 +91,7 @@ TEST(Loader, RefusesBrokenYamlInBoundedTimeAndMemory) {
       {"a: &a [*a]", "1: the file nests more than 32 deep"},
       {"a: " + std::string(5000, '['), "1: not valid YAML"},
       {"{listen: 'a:1'},\n", "1: not valid YAML: a stray character"},
+      {"listen:\u00A0a:1\nupstream: b", "line 1 has a no-break or full-width character"},
       {"rules:\n\ta: b", "indent with spaces, not tabs"},
       {kOpening + "---\nrules: {}", "4: a second YAML document starts here"},
   };

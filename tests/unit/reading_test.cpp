@@ -122,6 +122,7 @@ TEST(Json, GivesOneValueOrNone) {
                               {R"({"user": "ada"} {"user": "bob"})", "cannot"},
                               {R"({"user": "ada"}], [1)", "cannot"},
                               {R"({"user": "ada", "a": NaN})", "cannot"},
+                              {"{\"user\": 7\x02}", "cannot"},
                               {R"({"user": "ada",})", "cannot"}});
 }
 

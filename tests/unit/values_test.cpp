@@ -48,10 +48,10 @@ TEST(NormalForms, Phone) {
 TEST(NormalForms, Email) {
   expect_form(Form::email, "o'neil+a@bücher.example",
               {" O'Neil+A@Bücher.Example. ", "o'neil+a@xn--bcher-kva.example", "o'neil+a＠bücher。example。"});
-  expect_form(
-      Form::email, "invalid",
-      {"ada", "@a.example", "ada@localhost", "ada@a..example", "a@b@c.example", "Ada <ada@a.example>",
-       "\"ada\"@a.example", "ada(x)@a.example", "ada@a.example,b", "ada@a.example\nb", "=?utf-8?q?ada?=@a.example"});
+  expect_form(Form::email, "invalid",
+              {"ada", "@a.example", "ada@localhost", "ada@a..example", "ada@xn--0.example", "a@b@c.example",
+               "Ada <ada@a.example>", "\"ada\"@a.example", "ada(x)@a.example", "ada@a.example,b", "ada@a.example\nb",
+               "=?utf-8?q?ada?=@a.example"});
   expect_form(Form::mailbox, "ada@gmail.com", {"A.d.a+news@gmail.com", "ada@googlemail.com."});
   expect_form(Form::mailbox, "a.da@a.example", {"a.da+1+2@a.example"});
 }
