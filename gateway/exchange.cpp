@@ -12,6 +12,12 @@ bool is_idempotent(std::string_view method) {
   return method == "GET" || method == "HEAD" || method == "OPTIONS" || method == "PUT" || method == "DELETE";
 }
 
+/// A shadow rule changes no request, so it only misses one whose body cannot be kept.
+bool can_go_on_without_body(Fault fault, const Plan& plan) {
+  return plan.body_need() == Plan::BodyNeed::for_shadow_rules &&
+         (fault == Fault::body_too_large || fault == Fault::no_room_for_body);
+}
+
 }  // namespace
 
 // The numbers are the steps of "The life of a request" in docs/.
@@ -28,11 +34,11 @@ Task<> Exchange::run() {
     std::optional<std::string_view> body;
     if (plan_.body_need() != Plan::BodyNeed::none) {
       Fault fault = co_await incoming_.read_body(config.max_body);
-      if (fault == Fault::none) body = incoming_.spool.map();
+      const std::string_view whole = fault == Fault::none ? incoming_.spool.map() : "";
       if (incoming_.spool.has_failed()) fault = Fault::no_room_for_body;
-      const bool only_shadows_miss_it =
-          fault == Fault::body_too_large && plan_.body_need() == Plan::BodyNeed::for_shadow_rules;
-      if (fault != Fault::none && !only_shadows_miss_it) co_return co_await refuse(refusal_for(fault, config));
+      if (fault == Fault::none) body = whole;
+      if (fault != Fault::none && !can_go_on_without_body(fault, plan_))
+        co_return co_await refuse(refusal_for(fault, config));
     }
 
     // 3. Read the keys, and try the deny rules.
@@ -180,10 +186,10 @@ void Exchange::identify_client() {
 }
 
 void Exchange::choose_request_id() {
-  static constexpr ByteSet kIdBytes = ByteSet::alphanumeric_and("-_");
+  static constexpr ByteSet kIdBytes = ByteSet::alphanumeric_and("-_.:/+=");
   const std::string_view own = header_value(incoming_.request.headers, "X-Request-Id");
   brings_request_id_ = !own.empty();
-  if (brings_request_id_ && own.size() <= 64 && kIdBytes.has_all(own)) {
+  if (brings_request_id_ && own.size() <= 128 && kIdBytes.has_all(own)) {
     request_id_ = own;
   } else {
     request_id_ = std::string_view(Decimal(bench_.random.quick() | 1ULL << 63, 16));
@@ -218,6 +224,8 @@ Task<bool> Exchange::serve(std::shared_ptr<Site> site, Client& client, HeadFinde
   Task<> life = malformed ? refuse(*malformed) : run();
   co_await life;
   record(started);
+  constexpr std::size_t kLargestKept = 16 << 10;
+  has_grown_ = std::max({incoming_.spool.size(), relay_.copied(), reply_.body.size()}) > kLargestKept;
   admission_.reset(*site_);
   site_.reset();
   if (tunnel_) co_return false;

@@ -11,6 +11,8 @@ class Exchange {
 
   /// Serves the request whose head `client` has found. Gives whether the connection can take another.
   Task<bool> serve(std::shared_ptr<Site> site, Client& client, HeadFinder::Result found);
+  /// Whether it may hold copies of a large body, and so is not worth keeping.
+  [[nodiscard]] bool has_grown() const { return has_grown_; }
   /// The app's connection, if the request opened a tunnel.
   std::unique_ptr<AppLink> take_tunnel() { return std::move(tunnel_); }
 
@@ -43,6 +45,7 @@ class Exchange {
   std::string request_id_;
   Refusal refusal_;
   Clock::duration time_in_app_{};
+  bool has_grown_ = false;
   bool brings_request_id_ = false;
   bool is_peer_trusted_ = false;
 };

@@ -68,8 +68,6 @@ Task<Fault> Relay::run(std::optional<Outcome> overruling) {
   }
   if (fault_ != Fault::none && has_begun_) incoming_.cut_off();
   if (fault_ == Fault::none && call_.wants_rest_of_upload()) co_await call_.finish_upload();
-  constexpr std::size_t kLargestKeptCopy = 16 << 10;
-  if (copy_.capacity() > kLargestKeptCopy) std::string().swap(copy_);
   co_return fault_;
 }
 

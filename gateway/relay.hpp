@@ -18,6 +18,7 @@ class Relay {
   Task<Outcome> outcome_by(const Judge& judge);
   /// After a fault the client has no reply yet, or one that was cut off.
   Task<Fault> run(std::optional<Outcome> overruling);
+  [[nodiscard]] std::size_t copied() const { return copy_.size(); }
 
  private:
   void take_body();

@@ -68,7 +68,8 @@ Detached Worker::serve(File socket, Address peer, std::shared_ptr<const TlsConte
     spare_exchanges_.pop_back();
     goes_on = co_await exchange->serve(site_, client, found);
     const std::unique_ptr<AppLink> app = exchange->take_tunnel();
-    if (spare_exchanges_.size() < kMostSpareExchanges) spare_exchanges_.push_back(std::move(exchange));
+    if (spare_exchanges_.size() < kMostSpareExchanges && !exchange->has_grown())
+      spare_exchanges_.push_back(std::move(exchange));
     exchange.reset();
     entry.set_idle(true);  // A tunnel has no end that a drain could wait for.
     if (app) co_await tunnel(client.stream, app->stream, client.waker, site_->config.timeouts.idle);

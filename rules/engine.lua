@@ -66,7 +66,13 @@ local function admit(op, last, at, writes, stop, waits)
   local key, rule, slot = KEYS[op], rules[program[at]], 4 * op - 2
   local record = written[key]
   if record == nil then record = stored[op] end
-  local result, new, expiry, a, b, c, text = rule.admit(record, ARGV[program[at + 1]])
+  local argument, result, new, expiry, a, b, c, text = ARGV[program[at + 1]]
+  if record or argument then
+    result, new, expiry, a, b, c, text = rule.admit(record, argument)
+  else -- Every key that is new to a rule gets the same answer.
+    rule.for_new_keys = rule.for_new_keys or {rule.admit(false)}
+    result, new, expiry, a, b, c = unpack(rule.for_new_keys, 1, 6)
+  end
   numbers[slot] = result
   numbers[slot + 1] = a or 0
   numbers[slot + 2] = b or 0

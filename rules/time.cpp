@@ -24,7 +24,7 @@ std::string roughly(Duration span) {
   if (minutes < 60) return std::to_string(minutes) + " min";
   const long hours = (minutes + 59) / 60;
   if (hours > 48) return std::to_string(hours / 24) + " d " + std::to_string(hours % 24) + " h";
-  return std::to_string(minutes / 60) + " h " + std::to_string(minutes % 60) + " min";
+  return std::to_string(minutes / 60) + " h" + (minutes % 60 == 0 ? "" : " " + std::to_string(minutes % 60) + " min");
 }
 
 }  // namespace stile

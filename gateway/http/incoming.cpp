@@ -133,9 +133,8 @@ Fault Incoming::feed(Buffer& out) {
   const auto pass_on = [&](std::string_view piece) { feeds_chunks_ ? append_chunk(out, piece) : out.append(piece); };
   if (!spool.is_read()) {
     Buffer piece;
-    spool.read(feeds_chunks_ ? piece : out);
+    if (!spool.read(feeds_chunks_ ? piece : out)) return Fault::no_room_for_body;
     pass_on(piece.view());
-    if (spool.has_failed()) return Fault::no_room_for_body;
     if (!spool.is_read()) return Fault::none;
   }
   const std::size_t before = out.size();

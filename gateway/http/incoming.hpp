@@ -19,7 +19,7 @@ class Incoming {
     return head().upgrades_to_websocket && request.method == "GET" && !request.has_body;
   }
 
-  /// Reads the whole body into `spool`. After `body_too_large` it can still be forwarded.
+  /// Reads the whole body into `spool`. One that is too large for that can still be forwarded.
   Task<Fault> read_body(std::size_t limit);
   /// Whether all of the body has come from the client.
   [[nodiscard]] bool is_body_read() const { return reader_.is_done(); }

@@ -11,7 +11,7 @@
 namespace stile {
 namespace {
 
-constexpr std::size_t kMostInMemory = 128 << 10;
+constexpr std::size_t kMostInMemory = 64 << 10;
 constexpr std::size_t kPiece = 128 << 10;
 
 const char* temporary_folder() {
@@ -30,19 +30,18 @@ File unnamed_file() {
 
 void Spool::append(std::string_view piece) {
   size_ += piece.size();
-  // Small pieces gather in memory first, so a body in tiny chunks costs no system call for each.
-  if (memory_.size() + piece.size() <= kMostInMemory) return memory_.append(piece);
-  if (!file_ && !has_failed_) file_ = unnamed_file();
-  write(memory_.view());
-  memory_.clear();
-  write(piece);
+  // Pieces gather in memory first, so a body in tiny chunks costs no system call for each.
+  memory_.append(piece);
+  if (memory_.size() > kMostInMemory) move_to_file();
 }
 
-void Spool::write(std::string_view piece) {
-  while (!piece.empty() && !has_failed_) {
-    const long written = file_ ? ::write(file_.get(), piece.data(), piece.size()) : -1;
+// What cannot be written stays in memory, so the body can still be forwarded.
+void Spool::move_to_file() {
+  if (!file_ && !has_failed_) file_ = unnamed_file();
+  while (!memory_.empty() && !has_failed_) {
+    const long written = file_ ? write(file_.get(), memory_.view().data(), memory_.size()) : -1;
     if (written < 0) return fail();
-    piece.remove_prefix(written);
+    memory_.consume(written);
   }
 }
 
@@ -54,8 +53,7 @@ void Spool::fail() {
 
 std::string_view Spool::map() {
   if (!file_) return memory_.view();
-  write(memory_.view());
-  memory_.clear();
+  move_to_file();
   void* mapping = has_failed_ ? MAP_FAILED : mmap(nullptr, size_, PROT_READ, MAP_SHARED | MAP_POPULATE, file_.get(), 0);
   if (mapping == MAP_FAILED) {
     fail();
@@ -68,18 +66,22 @@ void Spool::unmap() {
   if (mapping_ != nullptr) munmap(std::exchange(mapping_, nullptr), size_);
 }
 
-void Spool::read(Buffer& out) {
+bool Spool::read(Buffer& out) {
   const std::size_t in_file = size_ - memory_.size();
   if (read_ >= in_file) {
     out.append(memory_.view());
     read_ = size_;
-    return;
+    return true;
   }
   const long count =
       pread(file_.get(), out.prepare(kPiece).data(), std::min(kPiece, in_file - read_), static_cast<off_t>(read_));
-  if (count <= 0) return fail();
+  if (count <= 0) {
+    fail();
+    return false;
+  }
   out.commit(count);
   read_ += count;
+  return true;
 }
 
 void Spool::clear() {

@@ -22,13 +22,13 @@ class Spool {
   std::string_view map();
   void unmap();
 
-  /// Appends the next piece to `out`.
-  void read(Buffer& out);
+  /// Appends the next piece to `out`. False if the file cannot be read.
+  bool read(Buffer& out);
   [[nodiscard]] bool is_read() const { return read_ == size_; }
   void clear();
 
  private:
-  void write(std::string_view piece);
+  void move_to_file();
   void fail();
 
   Buffer memory_;

@@ -22,12 +22,21 @@ Loop::Loop() : context_(std::make_unique<Context>()) {}
 Loop::~Loop() = default;
 
 void Loop::run() {
-  const auto busy = asio::make_work_guard(context_->io);
+  const auto work = asio::make_work_guard(context_->io);
   // A longer turn would keep the app and the clients waiting for work.
-  constexpr int kMostEventsPerTurn = 256;
+  constexpr std::size_t kMostEventsPerTurn = 256;
+  constexpr std::size_t kEventsOfABusyTurn = 4;
+  constexpr int kMostTurnsDeferred = 4;
   asio::io_context& io = context_->io;
-  for (finish_turn(); io.run_one() > 0; finish_turn()) {
-    int events = 1;
+  std::vector<Wakeable*>& deferred = context_->deferred;
+  std::size_t events = 0;
+  for (int turns_deferred = 0; !io.stopped();) {
+    finish_turn();
+    if (!deferred.empty() && (events < kEventsOfABusyTurn || ++turns_deferred == kMostTurnsDeferred)) {
+      for (turns_deferred = 0; !deferred.empty(); deferred.pop_back()) deferred.back()->wake();
+    }
+    turn_time = {};
+    events = deferred.empty() ? io.run_one() : 0;
     while (events < kMostEventsPerTurn && io.poll_one() > 0) ++events;
   }
   io.restart();
@@ -43,11 +52,6 @@ void Loop::finish_turn() {
   };
   do {
     run(Staged::waking);
-    while (!context.deferred.empty()) {
-      Wakeable* target = context.deferred.back();
-      context.deferred.pop_back();
-      target->wake();
-    }
     run(Staged::sending);
   } while (!context.staged[Staged::waking].empty());
   run(Staged::receiving);

@@ -39,7 +39,8 @@ class Loop {
   /// This and `post` may be called from any thread.
   void stop();
   void post(std::function<void()> work);
-  /// Wakes `target` once the requests of this turn have moved on.
+  /// Wakes `target` when the loop runs out of work, or after a few turns if it does not. `target` may only hand work to
+  /// another thread.
   void defer(Wakeable& target);
   void on_signals(std::initializer_list<int> signals, std::function<void(int)> handle);
 

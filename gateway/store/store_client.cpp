@@ -106,7 +106,6 @@ void StoreClient::send() {
 void StoreClient::wake() {
   channel_.take_finished(finished_);
   calls_in_flight_ -= finished_.size();
-  // Deferred, so that what arrives while these are resumed goes into the same batch.
   if (calls_in_flight_ == 0 && !queued_.empty() && !std::exchange(is_send_due_, true)) channel_.loop.defer(sender_);
   for (Call* call : finished_) finish(*static_cast<Batch*>(call));
   finished_.clear();

@@ -13,7 +13,8 @@ struct StoreFailure : Failure {
   explicit StoreFailure(const std::string& problem) : Failure("Redis: " + problem) {}
 };
 
-/// One loop's way to Redis. A batch is whatever was asked while the last was under way; nothing waits to fill one.
+/// One loop's way to Redis. A batch is whatever was asked while the last was under way or the loop was busy; an idle
+/// loop never waits to fill one.
 class StoreClient : private Wakeable {
  public:
   explicit StoreClient(Channel& channel);

@@ -56,7 +56,7 @@ void Window::write(const Allowance& allowance, Instant now, std::vector<double>&
 
 std::string Window::in_words() const {
   if (type_ == Type::calendar)
-    return concat(" by the calendar (", zone_.name() == "localtime" ? "system time zone" : zone_.name(), ")");
+    return concat(" by the calendar (", contains(zone_.name(), "localtime") ? "system time zone" : zone_.name(), ")");
   return type_ == Type::fixed ? " from the first" : "";
 }
 
