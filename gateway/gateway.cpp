@@ -40,7 +40,8 @@ void Gateway::run() {
   // In a thread, so that the admin listener answers while Redis loads.
   std::future<void> start = std::async(std::launch::async, [this] {
     try {
-      loop_.post([this, health = backend_->start()] { on_started(health); });
+      backend_->start();
+      loop_.post([this] { on_started(); });
     } catch (const Failure&) {
       loop_.post([this] { loop_.stop(); });
       throw;
@@ -50,7 +51,7 @@ void Gateway::run() {
   start.get();
 }
 
-void Gateway::on_started(const StoreHealth& health) {
+void Gateway::on_started() {
   is_started_ = true;
   if (std::exchange(is_draining_, false)) return drain();
   std::vector<std::string> addresses;
@@ -63,17 +64,20 @@ void Gateway::on_started(const StoreHealth& health) {
       first.listen(File(descriptor), *listener, workers_);
     });
   }
-  const auto& rules = setup_.config->rules;
-  if (health.lacks_persistence &&
-      std::ranges::any_of(rules, [](const Rule& rule) { return rule.kind->keeps_claims_forever; })) {
-    log_warning(
-        "Redis runs without append-only persistence, so a restart of it loses 'forever' claims; set 'appendonly yes' "
-        "there");
-  }
-  log_info(concat("stile ready on ", join(addresses, " and "), " (rules: ", Decimal(rules.size()),
+  advise_on_store();
+  log_info(concat("stile ready on ", join(addresses, " and "), " (rules: ", Decimal(setup_.config->rules.size()),
                   ", workers: ", Decimal(workers_.size()), ")",
                   admin_ ? "; dashboard on http://" + started_with_->admin->listen.to_string() : ""));
-  if (health.is_up) warn_of_stranded_claims();
+}
+
+void Gateway::advise_on_store() {
+  const StoreHealth health = backend_->store().health();
+  if (!health.is_up) return advice_due_.set(Clock::now() + 1s);
+  const auto& rules = setup_.config->rules;
+  if (health.lacks_persistence && std::ranges::any_of(rules, [](const Rule& rule) { return rule.kind->keeps_claims_forever; })) {
+    log_warning("Redis runs without append-only persistence, so a restart of it loses 'forever' claims; set 'appendonly yes' there");
+  }
+  if (!is_draining_ && !std::exchange(has_sought_stranded_claims_, true)) warn_of_stranded_claims();
 }
 
 Detached Gateway::warn_of_stranded_claims() {
@@ -104,6 +108,7 @@ Report Gateway::reload() {
   setup_ = std::move(next);
   for (const auto& worker : workers_) worker->loop().post([&worker, setup = setup_] { worker->use(setup); });
   ++reloads;
+  advise_on_store();
   log_info(concat("reloaded ", setup_.file.string(), " (rules: ", Decimal(setup_.config->rules.size()), ")"));
   return describe_file(setup_);
 }

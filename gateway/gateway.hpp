@@ -25,7 +25,9 @@ class Gateway : private AdminHost {
   Task<Stats> gather_stats() override;
 
   void bind_listeners();
-  void on_started(const StoreHealth& health);
+  void on_started();
+  /// Once Redis is up.
+  void advise_on_store();
   Detached warn_of_stranded_claims();
   void reload_quietly();
   void drain();
@@ -40,6 +42,8 @@ class Gateway : private AdminHost {
   std::vector<std::unique_ptr<Worker>> workers_;
   std::optional<Admin> admin_;
   std::optional<FileWatch> watch_;
+  Timer advice_due_{loop_, [this] { advise_on_store(); }};
+  bool has_sought_stranded_claims_ = false;
   std::size_t unfinished_ = 0;  ///< Workers and background jobs that a drain waits for.
   bool is_started_ = false;
   bool is_draining_ = false;

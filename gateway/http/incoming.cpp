@@ -194,7 +194,9 @@ Task<bool> Incoming::flush(FunctionRef<void()> meanwhile) {
     if (io == Io::blocked) {
       meanwhile();
       const bool is_woken = co_await client_->waker.within(silence_);
-      if (is_woken || (stream.is_draining() && !client_->waker.is_cancelled())) continue;
+      // At the end of a drain, the wait is over before the turn is.
+      if (is_woken || stream.send_now() == Io::done) continue;
+      if (stream.is_draining() && !client_->waker.is_cancelled()) continue;
     }
     cut_off();
   }

@@ -63,7 +63,7 @@ void Loop::post(std::function<void()> work) { asio::post(context_->io, std::move
 
 void Loop::defer(Wakeable& target) { context_->deferred.push_back(&target); }
 
-void Loop::on_signals(std::initializer_list<int> signals, std::function<void(int)> handle) {
+void Loop::on_signals(std::initializer_list<int> signals, const std::function<void(int)>& handle) {
   context_->signals.emplace(context_->io);
   for (const int number : signals) context_->signals->add(number);
   await_signal(*context_->signals, handle);

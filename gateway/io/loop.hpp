@@ -42,7 +42,7 @@ class Loop {
   /// Wakes `target` when the loop runs out of work, or after a few turns if it does not. `target` may only hand work to
   /// another thread.
   void defer(Wakeable& target);
-  void on_signals(std::initializer_list<int> signals, std::function<void(int)> handle);
+  void on_signals(std::initializer_list<int> signals, const std::function<void(int)>& handle);
 
   /// `co_await loop.enter()` goes on in this loop's thread.
   auto enter() {

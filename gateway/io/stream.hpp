@@ -40,6 +40,7 @@ class Stream {
   Io fill();
   /// Sends `out`, at once if it is large and else with the rest of the turn. Done means all of it.
   Io flush();
+  Io send_now();
 
   /// Move bytes between the socket and a pipe inside the kernel; not for TLS. They add what they moved to `count`.
   Io splice_to(int pipe, std::size_t most, std::size_t& count);
@@ -68,7 +69,6 @@ class Stream {
   Io after_system_call(long result, Direction direction);
   Io after_tls_call(int result);
   Io read_now();
-  Io send_now();
 
   Watch* watch_ = nullptr;
   TlsSession tls_;
