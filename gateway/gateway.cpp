@@ -74,8 +74,11 @@ void Gateway::advise_on_store() {
   const StoreHealth health = backend_->store().health();
   if (!health.is_up) return advice_due_.set(Clock::now() + 1s);
   const auto& rules = setup_.config->rules;
-  if (health.lacks_persistence && std::ranges::any_of(rules, [](const Rule& rule) { return rule.kind->keeps_claims_forever; })) {
-    log_warning("Redis runs without append-only persistence, so a restart of it loses 'forever' claims; set 'appendonly yes' there");
+  if (health.lacks_persistence &&
+      std::ranges::any_of(rules, [](const Rule& rule) { return rule.kind->keeps_claims_forever; })) {
+    log_warning(
+        "Redis runs without append-only persistence, so a restart of it loses 'forever' claims; set 'appendonly yes' "
+        "there");
   }
   if (!is_draining_ && !std::exchange(has_sought_stranded_claims_, true)) warn_of_stranded_claims();
 }

@@ -91,16 +91,17 @@ class Stream::Watch : public Staged {
 
   void start_receiving() {
     const std::span<char> room = landing_.prepare(kFirstRoom);
-    socket_.async_read_some(asio::buffer(room.data(), room.size()),
-                            Recycled([self = boost::intrusive_ptr(this)](boost::system::error_code error, std::size_t count) {
-                              --self->context_.receivers;
-                              self->landing_.commit(count);
-                              self->error_ = error;
-                              self->has_received_ = true;
-                              self->is_awaited_[reading] = false;
-                              self->is_ready_[reading] = count == kFirstRoom || error;
-                              self->schedule(waking);
-                            }));
+    socket_.async_read_some(
+        asio::buffer(room.data(), room.size()),
+        Recycled([self = boost::intrusive_ptr(this)](boost::system::error_code error, std::size_t count) {
+          --self->context_.receivers;
+          self->landing_.commit(count);
+          self->error_ = error;
+          self->has_received_ = true;
+          self->is_awaited_[reading] = false;
+          self->is_ready_[reading] = count == kFirstRoom || error;
+          self->schedule(waking);
+        }));
   }
 
   Loop::Context& context_;
