@@ -13,7 +13,8 @@ EndToEnd::EndToEnd()
             folder / "redis.log", folder / "redis.log"),
       gateway(app.port.url(), "unix://" + folder / "redis.sock"),
       other(app.port.url(), "unix://" + folder / "redis.sock") {
-  if (!eventually([this] { return std::filesystem::exists(folder / "redis.sock"); }))
+  // The socket's file is there before Redis listens on it.
+  if (!eventually([this] { return run({"redis-cli", "-s", folder / "redis.sock", "ping"}).out == "PONG\n"; }))
     throw std::runtime_error("Redis did not start:\n" + read_file(folder / "redis.log"));
 }
 

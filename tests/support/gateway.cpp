@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <iostream>
 
 namespace e2e {
 namespace {
@@ -69,9 +70,10 @@ bool Gateway::reload(const std::string& yaml) {
 void Gateway::stop() {
   if (!process_) return;
   process_->signal(SIGTERM);
-  EXPECT_EQ(process_->wait(), 0) << log();
+  EXPECT_EQ(process_->wait(), 0);
   process_.reset();
   expect_no_sanitizer_report(log());
+  if (testing::Test::HasFailure()) std::cout << "The gateway's log:\n" << log();
 }
 
 Connection Gateway::begin(const std::string& request) const {
