@@ -43,11 +43,9 @@ class Deployment:
         wait_for(lambda: self.is_promoted(shard), "a failover", patience=120)
 
     def hand_over(self, shard):
-        """A planned failover. Sentinel and Cluster both drop one now and then, so it is asked for again."""
-        def succeeds():
-            self.request_failover(shard)
-            return any(time.sleep(0.05) or self.is_promoted(shard) for _ in range(160))
-        wait_for(lambda: self.is_promoted(shard) or succeeds(), "a planned failover")
+        """A planned failover. Returns whether it came about, since Sentinel and Cluster both drop one at times."""
+        wait_for(lambda: self.request_failover(shard), "a failover to start")
+        return any(time.sleep(0.05) or self.is_promoted(shard) for _ in range(160))
 
     def demote(self, shard):
         pass
@@ -97,7 +95,7 @@ class Sentinel(Deployment):
         return True
 
     def request_failover(self, shard):
-        self.sentinels[0].call("SENTINEL", "FAILOVER", self.NAME)
+        return self.sentinels[0].call("SENTINEL", "FAILOVER", self.NAME)
 
     def is_promoted(self, shard):
         return all(sentinel.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self.NAME)[1] == str(shard[1].port)
@@ -149,7 +147,7 @@ class Cluster(Deployment):
         return True
 
     def request_failover(self, shard):
-        shard[1].call("CLUSTER", "FAILOVER")
+        return shard[1].call("CLUSTER", "FAILOVER")
 
     def slot_of(self, key):
         return self.servers[0].call("CLUSTER", "KEYSLOT", key)

@@ -73,8 +73,8 @@ def kill_primary_ahead_of_replica(storm, random):
 
 def hand_over(storm, random):
     shard = random.choice(storm.redis.shards)
-    storm.redis.hand_over(shard)
-    storm.redis.demote(shard)
+    if storm.redis.hand_over(shard):
+        storm.redis.demote(shard)
 
 
 def restart_sentinel(storm, random):

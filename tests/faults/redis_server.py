@@ -45,7 +45,7 @@ class RedisServer(Process):
     """Writes its append-only file before it answers, so a kill loses nothing that it acknowledged."""
 
     DEFAULTS = ("save ''", "appendonly yes", "appendfsync no", "auto-aof-rewrite-percentage 0",
-                "repl-diskless-sync-delay 0", "repl-ping-replica-period 1")
+                "repl-diskless-sync-delay 0", "repl-ping-replica-period 1", "repl-backlog-size 16mb")
 
     def __init__(self, folder, *settings, is_sentinel=False):
         super().__init__([REDIS_SERVER, "redis.conf", *(["--sentinel"] if is_sentinel else [])], folder)

@@ -4,8 +4,9 @@ import unittest
 
 from app import Visit
 from checker import History, Span, check
-from deployments import Single
+from deployments import Sentinel, Single, await_replication
 from gateway import STILE
+from journal import Journal
 from load import Request
 from scenario import Scenario
 from storm import Storm
@@ -34,6 +35,25 @@ class BrokenScripts(Scenario):
         storm.run(seconds=6, per_second=300, has_faults=False)
         caught = {violation.promise for violation in check(storm.history)[0]}
         self.assertEqual(set(SABOTAGE) - caught, set())
+
+
+class LostWrites(Scenario):
+    def test_they_are_found_exactly_even_if_the_next_primary_repeats_one(self):
+        redis = self.deploy(Sentinel).start()
+        old, new = shard = redis.shards[0]
+        journal = Journal(shard)
+        old.call("SET", "copied", 1)
+        await_replication(shard)
+        new.freeze()
+        old.calls([("CLIENT", "KILL", "TYPE", "replica"), ("SET", "repeated", 1), ("SET", "lost", 1)])
+        old.kill()
+        new.thaw()
+        redis.await_promotion(shard)
+        new.calls([("SET", "repeated", 1), ("SET", "later", 1)])
+        old.start()
+        redis.demote(shard)
+        redis.heal()
+        self.assertEqual([key for key, _ in journal.close()], ["repeated", "lost"])
 
 
 class Histories(unittest.TestCase):
