@@ -15,6 +15,13 @@ const Value* first_with_problem(Values values) {
   return found == values.end() ? nullptr : *found;
 }
 
+Tally tally_before_redis(const Check& check, bool has_bad_key) {
+  const bool is_deny = check.kind().step == Step::deny;
+  if (has_bad_key || (is_deny && check.is_applied))
+    return check.rule->is_shadow ? Tally::shadow_refused : Tally::refused;
+  return is_deny ? Tally::allowed : Tally::none;
+}
+
 void prepare_admit(Check& check, Chance& chance) {
   Op& op = check.admit;
   op.rule = check.rule;
@@ -105,27 +112,23 @@ std::optional<Refusal> Plan::prepare(const Request& request, std::optional<std::
   keys_.read(request, parsed);
 
   std::optional<Refusal> bad_key;
-  Check* denier = nullptr;
+  std::optional<Refusal> denial;
   for (Check* check : matches()) {
-    const Rule& rule = *check->rule;
-    if (rule.needs_body && (!body || parsed.is_too_large)) continue;
+    if (check->rule->needs_body && (!body || parsed.is_too_large)) continue;
     const Value* bad = nullptr;
-    const bool is_applied = check->is_applied = applies(*check, request, bad);
-    if (bad != nullptr || (is_applied && rule.kind->step == Step::deny)) {
-      check->tally = rule.is_shadow ? Tally::shadow_refused : Tally::refused;
-      if (!rule.is_shadow && bad != nullptr && !bad_key) bad_key = refuse_key(*check, *bad);
-      if (!rule.is_shadow && bad == nullptr && denier == nullptr) denier = check;
-    } else if (is_applied) {
+    check->is_applied = applies(*check, request, bad);
+    check->tally = tally_before_redis(*check, bad != nullptr);
+    if (check->tally == Tally::none && check->is_applied) {
       prepare_admit(*check, chance);
       checks_.push_back(check);
-    } else if (rule.kind->step == Step::deny) {
-      check->tally = Tally::allowed;
     }
+    if (check->tally != Tally::refused) continue;
+    if (bad != nullptr && !bad_key) bad_key = refuse_key(*check, *bad);
+    if (bad == nullptr && !denial) denial = check->refusal();
   }
   std::ranges::sort(checks_, {}, [](const Check* check) { return std::pair(check->kind().step, check->rule->id); });
-  if (!bad_key && denier == nullptr) return std::nullopt;
-  checks_.clear();
-  return bad_key ? bad_key : denier->refusal();
+  if (bad_key || denial) checks_.clear();
+  return bad_key ? bad_key : denial;
 }
 
 bool Plan::applies(Check& check, const Request& request, const Value*& bad) {

@@ -25,7 +25,7 @@ class Incoming {
   [[nodiscard]] bool is_body_read() const { return reader_.is_done(); }
 
   /// Appends the header that frames the body as `feed` will give it.
-  void begin_feeding(std::string& head, bool keeps_trailers);
+  void begin_feeding(std::string& lines, bool keeps_trailers);
   /// Appends as much of the body as can be had without waiting.
   Fault feed(Buffer& out);
   [[nodiscard]] bool is_fed() const { return is_fed_; }
@@ -33,7 +33,7 @@ class Incoming {
   void discard_body();
 
   /// `lines` are whole header lines. Without a length, the body is chunked, or ends with the connection.
-  void begin_reply(int status, std::string_view reason, std::string_view lines, std::optional<std::uint64_t> length);
+  void begin_reply(int code, std::string_view reason, std::string_view lines, std::optional<std::uint64_t> length);
   void add_to_reply(std::string_view piece);
   void end_reply(std::string_view trailers = {});
   /// Sends what there is of the reply, and calls `meanwhile` whenever it has to wait. False if the client has gone.
@@ -41,7 +41,7 @@ class Incoming {
   Task<bool> flush();
   /// A whole reply of the gateway's own.
   Task<> send(const Reply& reply);
-  void add_interim_reply(int status, std::string_view reason, std::string_view lines);
+  void add_interim_reply(int code, std::string_view reason, std::string_view lines);
   /// Ends the connection so that the client can tell that the reply is not whole.
   void cut_off();
 

@@ -73,7 +73,7 @@ void Loop::on_signals(std::initializer_list<int> signals, const std::function<vo
 struct Timer::State {
   State(Loop& loop, Timer& its_owner) : timer(loop.context().io.get_executor()), owner(&its_owner) {}
 
-  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, asio::io_context::executor_type> timer;
+  std::optional<asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, asio::io_context::executor_type>> timer;
   Timer* owner;
 };
 
@@ -82,13 +82,13 @@ Timer::Timer(Loop& loop, std::function<void()> expire)
 
 Timer::~Timer() {
   state_->owner = nullptr;
-  state_->timer.cancel();
+  state_->timer.reset();
 }
 
 void Timer::arm() {
   armed_for_ = deadline_;
-  state_->timer.expires_at(deadline_);
-  state_->timer.async_wait(Recycled([state = state_](boost::system::error_code error) {
+  state_->timer->expires_at(deadline_);
+  state_->timer->async_wait(Recycled([state = state_](boost::system::error_code error) {
     if (!error && state->owner != nullptr) state->owner->fire();
   }));
 }

@@ -117,7 +117,7 @@ class Waker : public Wakeable {
   auto until(Time deadline) {
     struct Awaiter : std::suspend_always {
       void await_suspend(std::coroutine_handle<> caller) const { waker->sleeper_ = caller; }
-      [[nodiscard]] bool await_resume() const { return waker->was_woken_; }
+      bool await_resume() const { return waker->was_woken_; }
       Waker* waker;
     };
     deadline_ = deadline;

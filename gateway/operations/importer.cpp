@@ -4,7 +4,7 @@
 
 namespace stile {
 
-Importer::Importer(Desk desk, std::string_view rule, std::vector<std::string> columns, Complain complain)
+Importer::Importer(Desk desk, std::string_view rule, const std::vector<std::string>& columns, Complain complain)
     : desk_(std::move(desk)),
       rule_(rule_with_claims(*desk_.config, rule)),
       complain_(std::move(complain)),

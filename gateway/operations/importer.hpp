@@ -10,7 +10,7 @@ class Importer {
  public:
   using Complain = std::function<void(long line, const std::string& problem)>;
 
-  Importer(Desk desk, std::string_view rule, std::vector<std::string> columns, Complain complain);
+  Importer(Desk desk, std::string_view rule, const std::vector<std::string>& columns, Complain complain);
 
   Task<> feed(std::string_view bytes);
   Task<> finish();

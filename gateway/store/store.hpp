@@ -19,7 +19,7 @@ class Topology;
 /// shared with no other worker.
 class Channel {
  public:
-  Channel(Store& store, Loop& loop);
+  Channel(Store& owner, Loop& its_loop);
 
   /// Both are for the loop's thread.
   void submit(std::vector<Call*>& calls);

@@ -24,9 +24,9 @@ std::string_view forwarded_for(std::string_view element) {
 Address Forwarding::client_behind(const Address& trusted_peer, Headers headers) const {
   const bool has_pairs = iequals(client_ip_header, "Forwarded");
   Address client = trusted_peer;
-  for (auto header = headers.rbegin(); header != headers.rend(); ++header) {
-    if (!iequals(header->name, client_ip_header)) continue;
-    for (std::string_view list = header->value; !list.empty();) {
+  for (; !headers.empty(); headers = headers.first(headers.size() - 1)) {
+    if (!iequals(headers.back().name, client_ip_header)) continue;
+    for (std::string_view list = headers.back().value; !list.empty();) {
       const std::string_view member = take_last_member(list);
       if (member.empty()) continue;
       const auto address = Address::parse(has_pairs ? forwarded_for(member) : member);
