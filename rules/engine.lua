@@ -42,14 +42,17 @@ end
 
 local program = {unpack_from('<' .. rep('H', #ARGV[2] / 2), ARGV[2])}
 local stored = call('MGET', unpack(KEYS))
-local written, printed, numbers, texts = {}, {}, {now}, nil
+local written, rewritten, printed, numbers, texts = {}, {}, {}, {now}, nil
 
-local function write(key, record, expiry)
-  if not record or (expiry and expiry <= now) then
-    written[key] = false
-    return call('DEL', key)
-  end
+local function write(key, record, expiry, is_last)
+  if expiry and expiry <= now then record = false end
+  local is_first = written[key] == nil
   written[key] = record
+  if not (is_first or is_last) then -- A busy key is written once more, at the end.
+    rewritten[key] = expiry or rewritten[key] or false
+    return
+  end
+  if not record then return call('DEL', key) end
   if not expiry then return call('SET', key, record, 'KEEPTTL') end
   if expiry == FOREVER then return call('SET', key, record) end
   -- Redis would print each number anew, slowly, and most of a batch's expiries are the same.
@@ -130,6 +133,8 @@ end
 while not pcall(run_the_rest) do -- A damaged record fails its own request, and no other.
   for slot = 4 * first - 2, 4 * last + 1 do numbers[slot] = FAILED end
 end
+
+for key, expiry in pairs(rewritten) do write(key, written[key], expiry, true) end
 
 local reply = {''}
 for op = 1, texts and ops or 0 do

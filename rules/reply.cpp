@@ -46,7 +46,7 @@ Reply Reply::from_stored(std::string_view stored) {
   constexpr std::size_t kStatusLine = 5;
   const std::size_t end = find_text(stored, "\r\n\r\n") + 2;
   return {static_cast<int>(parse_whole(stored.substr(0, 3)).value_or(500)),
-          std::string(stored.substr(kStatusLine, end - kStatusLine)), std::string(stored.substr(end + 2))};
+          std::string(stored.substr(kStatusLine, end - kStatusLine)), std::string(stored.substr(end + 2)), true};
 }
 
 void render(const Refusal& refusal, Headers request_headers, Reply& reply) {
@@ -54,6 +54,7 @@ void render(const Refusal& refusal, Headers request_headers, Reply& reply) {
   const Decimal retry_after(whole_seconds(refusal.retry_after.value_or(0ms)));
   reply.status = custom != nullptr ? custom->status.value_or(refusal.status) : refusal.status;
   reply.body.clear();
+  reply.is_apps = false;
   reply.headers = "Cache-Control: no-store\r\n";
   if (!refusal.rule.empty()) append_header(reply.headers, "Stile-Rule", refusal.rule);
   if (refusal.retry_after && (custom == nullptr || !contains("\n" + lowered(custom->headers), "\nretry-after:"))) {
@@ -68,6 +69,7 @@ void render(const Refusal& refusal, Headers request_headers, Reply& reply) {
 void render_accept(const ReplyTemplate& accept, Reply& reply) {
   reply.status = accept.status.value_or(200);
   reply.body.clear();
+  reply.is_apps = false;
   reply.headers = "Cache-Control: no-store\r\n";
   apply(accept, "0", reply);
 }

@@ -14,6 +14,7 @@ struct Reply {
   int status = 0;
   std::string headers;  ///< Whole lines.
   std::string body;
+  bool is_apps = false;  ///< A replay, which has the app's own Date if any.
 
   /// From `AppReply::stored`.
   static Reply from_stored(std::string_view stored);

@@ -210,8 +210,7 @@ Task<bool> Incoming::flush() {
 }
 
 Task<> Incoming::send(const Reply& reply) {
-  const bool is_dated = reply.headers.starts_with("Date:") || contains(reply.headers, "\nDate:");
-  own_lines_.assign(reply.headers).append(is_dated ? "" : date_line());
+  own_lines_.assign(reply.headers).append(reply.is_apps ? "" : date_line());
   begin_reply(reply.status, reason_phrase(reply.status), own_lines_, reply.body.size());
   add_to_reply(reply.body);
   co_await flush();

@@ -42,10 +42,10 @@ void start_logs() {
 }
 
 bool finish_logs() {
-  messages.reset();
-  std::packaged_task<void()> join([first = std::move(message_writer), second = std::move(access_writer)]() mutable {
-    first.reset();
-    second.reset();
+  std::packaged_task<void()> join([writers = std::array{std::move(message_writer), std::move(access_writer)},
+                                   logger = std::move(messages)]() mutable {
+    writers = {};
+    logger.reset();
   });
   const std::future<void> joined = join.get_future();
   std::thread joiner(std::move(join));

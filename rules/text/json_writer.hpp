@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "rules/text/ascii.hpp"
+
 namespace stile {
 
 /// RapidJSON's writer, appending to a string: `json.begin_object().field("used", 3).end_object()`.
@@ -23,7 +25,13 @@ class JsonWriter {
   JsonWriter& key(std::string_view name) { return value(name); }
 
   JsonWriter& value(std::string_view text) {
-    return after(writer_.String(text.empty() ? "" : text.data(), static_cast<rapidjson::SizeType>(text.size())));
+    // RapidJSON copies byte by byte, and most text has nothing to escape.
+    if (std::ranges::none_of(text, [](char c) { return is_control(c) || c == '"' || c == '\\'; })) {
+      writer_.RawValue("", 0, rapidjson::kStringType);
+      append(*sink_.out, "\"", text, "\"");
+      return *this;
+    }
+    return after(writer_.String(text.data(), static_cast<rapidjson::SizeType>(text.size())));
   }
   JsonWriter& value(std::integral auto number) {
     if constexpr (std::same_as<decltype(number), bool>) return after(writer_.Bool(number));
