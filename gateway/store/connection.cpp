@@ -2,8 +2,11 @@
 
 #include <hiredis/async.h>
 #include <hiredis/hiredis.h>
+#include <unistd.h>
 
 #include <hiredis/adapters/libevent.h>
+
+#include <bit>
 
 #include "gateway/store/server_facts.hpp"
 #include "rules/script.hpp"
@@ -21,6 +24,16 @@ void flatten(const redisReply& reply, std::vector<std::string>& out) {
     out.emplace_back(reply.type == REDIS_REPLY_INTEGER ? std::string_view(Decimal(reply.integer)) : text_of(reply));
   }
   for (std::size_t at = 0; at < reply.elements; ++at) flatten(*reply.element[at], out);
+}
+
+/// libevent stops watching a descriptor only in its next turn. Closed now, its number could be a client's by then.
+void close_soon(event_base* base, int descriptor) {
+  if (descriptor < 0) return;
+  const timeval soon{0, 1};
+  const auto on_due = [](int /*none*/, short /*what*/, void* due) {
+    close(static_cast<int>(std::bit_cast<long>(due)));
+  };
+  event_base_once(base, -1, EV_TIMEOUT, on_due, std::bit_cast<void*>(long{descriptor}), &soon);
 }
 
 }  // namespace
@@ -214,9 +227,10 @@ void Connection::tick(Time now) {
 void Connection::lose(std::string problem, bool is_freed) {
   if (bridge_ && !bridge_->problem().empty()) problem = bridge_->problem();
   if (problem.empty()) problem = "the connection was closed";
-  if (redisAsyncContext* redis = std::exchange(redis_, nullptr); redis != nullptr && !is_freed) {
+  if (redisAsyncContext* redis = std::exchange(redis_, nullptr)) {
+    close_soon(context_.base, std::exchange(redis->c.fd, -1));
     redis->data = nullptr;
-    redisAsyncFree(redis);
+    if (!is_freed) redisAsyncFree(redis);
   }
   bridge_.reset();
   for (const Sent& sent : std::exchange(sent_, {})) {

@@ -55,7 +55,7 @@ class Access(Scenario):
         redis.kill()
         gateway = self.gateway(redis=redis.url).start()
         redis.start()
-        wait_for(lambda: int(redis.info("stats")["total_connections_received"]) > 20, "the gateway to try")
+        wait_for(lambda: "cmdstat_time" in redis.info("commandstats"), "the gateway to try")
         self.assert_statuses(gateway, "/quota?k=ada", 503)
         redis.call("CONFIG", "SET", "maxmemory-policy", "noeviction")
         self.await_service(gateway)

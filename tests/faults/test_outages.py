@@ -1,4 +1,5 @@
 """One Redis that is restarted, flushed, loading, frozen, cut off or full."""
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -68,6 +69,14 @@ class Outages(Scenario):
 
         self.assert_outage(self.gateway(redis=redis.url).start(), restart_slowly,
                            lambda: redis.call("CONFIG", "SET", "key-load-delay", 0), GONE)
+
+    def test_failed_connections_leave_no_descriptors_behind(self):
+        redis = self.redis()
+        gateway = self.gateway(redis=f"redis://nobody:wrong@{redis.address}").start()
+        descriptors = f"/proc/{gateway.child.pid}/fd"
+        before = len(os.listdir(descriptors))
+        wait_for(lambda: redis.errors("WRONGPASS") >= 15, "many tries")
+        self.assertLessEqual(len(os.listdir(descriptors)), before + 2)
 
     def test_flushed_scripts_go_unnoticed(self):
         redis = self.redis()
