@@ -12,12 +12,6 @@ bool is_idempotent(std::string_view method) {
   return method == "GET" || method == "HEAD" || method == "OPTIONS" || method == "PUT" || method == "DELETE";
 }
 
-/// A shadow rule changes no request, so it only misses one whose body cannot be kept.
-bool can_go_on_without_body(Fault fault, const Plan& plan) {
-  return plan.body_need() == Plan::BodyNeed::for_shadow_rules &&
-         (fault == Fault::body_too_large || fault == Fault::no_room_for_body);
-}
-
 }  // namespace
 
 // The numbers are the steps of "The life of a request" in docs/.
@@ -31,19 +25,12 @@ Task<> Exchange::run() {
 
   if (!plan_.matches().empty()) {
     // 2. Read the body, if a key or a guard needs it.
-    std::optional<std::string_view> body;
-    if (plan_.body_need() != Plan::BodyNeed::none) {
-      Fault fault = co_await incoming_.read_body(config.max_body);
-      const std::string_view whole = fault == Fault::none ? incoming_.spool.map() : "";
-      if (incoming_.spool.has_failed()) fault = Fault::no_room_for_body;
-      if (fault == Fault::none) body = whole;
-      if (fault != Fault::none && !can_go_on_without_body(fault, plan_))
-        co_return co_await refuse(refusal_for(fault, config));
-    }
+    Fault fault = Fault::none;
+    if (plan_.body_need() != Plan::BodyNeed::none) fault = co_await incoming_.read_body(config.max_body);
+    if (incoming_.has_heavy_body()) co_await wait_for_turn_to_parse();
 
     // 3. Read the keys, and try the deny rules.
-    const std::optional<Refusal> refusal = plan_.prepare(request, body, bench_.random);
-    incoming_.spool.unmap();
+    const std::optional<Refusal> refusal = read_keys(fault);
     if (refusal) co_return co_await refuse(*refusal);
 
     // 4 and 5. Redis deals with repeats, then tests the limits, then the guards.
@@ -58,6 +45,32 @@ Task<> Exchange::run() {
   const Refusal no_route{404, "No app serves this host and path."};
   if (!route) co_return co_await fail(Outcome::undelivered, no_route);
   co_await forward(site_->routes[*route]);
+}
+
+// A large body takes the thread for up to a third of a second. Between two of them the loop must have time for the
+// other requests, and to renew their locks.
+Task<> Exchange::wait_for_turn_to_parse() {
+  Waker& waker = incoming_.client().waker;
+  while (Loop::read_clock_again() < bench_.rests_until && !waker.is_cancelled())
+    co_await waker.until(bench_.rests_until);
+}
+
+std::optional<Refusal> Exchange::read_keys(Fault fault) {
+  Spool& spool = incoming_.spool;
+  const std::string_view body = fault == Fault::none ? spool.map() : "";
+  if (spool.has_failed()) fault = Fault::no_room_for_body;
+  // A shadow rule changes no request, so it only misses one whose body cannot be kept.
+  const bool is_excused = plan_.body_need() == Plan::BodyNeed::for_shadow_rules &&
+                          (fault == Fault::body_too_large || fault == Fault::no_room_for_body);
+  if (fault != Fault::none && !is_excused) return refusal_for(fault, site_->config);
+  const Time began = Loop::now();
+  const auto refusal = plan_.prepare(incoming_.request, is_excused ? std::nullopt : std::optional(body), bench_.random);
+  spool.unmap();
+  if (incoming_.has_heavy_body()) {
+    const Clock::duration took = Loop::read_clock_again() - began;
+    if (took > 2ms) bench_.rests_until = Loop::now() + std::max<Clock::duration>(took / 8, 1ms);
+  }
+  return refusal;
 }
 
 Task<> Exchange::forward(Pool& pool) {
@@ -101,7 +114,7 @@ void Exchange::write_head() {
   changes.is_tls = client.stream.is_tls();
   changes.client_ip_header = site_->config.forwarding.client_ip_header;
   if (!brings_request_id_) changes.request_id = request_id_;
-  changes.is_bare_preflight = plan_.is_enforced() && request.is_preflight();
+  if (plan_.is_enforced() && request.is_preflight()) changes.preflight_of = &site_->config;
   changes.needs_readable_reply = admission_.trial.needs_readable_reply();
   write_forwarded_head(request, incoming_.target, changes, head_);
   head_ += effects_.app_headers;
@@ -128,6 +141,7 @@ Task<std::optional<Outcome>> Exchange::call_out(bool app_has_answered) {
     Outcome apps = Outcome::success;
     if (app_has_answered) apps = co_await relay_.outcome_by(callout.rule->judge);
     if (apps != Outcome::success) continue;
+    admission_.trial.note_callout(*callout.rule);
     if (callout.rule->kind->calls_out == nullptr) {
       log_info(callout.body);
       continue;
@@ -152,6 +166,7 @@ Task<> Exchange::refuse(Refusal refusal) {
 Task<> Exchange::replay(std::string_view stored) {
   reply_ = Reply::from_stored(stored);
   reply_.headers += "Idempotent-Replayed: true\r\n";
+  admission_.trial.append_quota_headers(reply_.headers);
   return incoming_.send(reply_);
 }
 
@@ -224,8 +239,9 @@ Task<bool> Exchange::serve(std::shared_ptr<Site> site, Client& client, HeadFinde
   Task<> life = malformed ? refuse(*malformed) : run();
   co_await life;
   record(started);
-  constexpr std::size_t kLargestKept = 16 << 10;
-  has_grown_ = std::max({incoming_.spool.size(), relay_.copied(), reply_.body.size()}) > kLargestKept;
+  constexpr std::size_t kLargestKept = 8 << 10;
+  has_grown_ = incoming_.has_heavy_body() || std::max({client.finder.size(), incoming_.spool.size(), relay_.copied(),
+                                                       reply_.body.size()}) > kLargestKept;
   admission_.reset(*site_);
   site_.reset();
   if (tunnel_) co_return false;

@@ -20,6 +20,9 @@ class Exchange {
   Task<> run();
   void identify_client();
   void choose_request_id();
+  Task<> wait_for_turn_to_parse();
+  /// `fault` is what reading the body gave.
+  std::optional<Refusal> read_keys(Fault fault);
   Task<> forward(Pool& pool);
   void write_head();
   Task<> accept();

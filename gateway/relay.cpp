@@ -46,6 +46,11 @@ void Relay::begin_reply() {
   has_begun_ = true;
 }
 
+// A reply of known length is finished work, and an event stream has no end but its client's leaving.
+bool Relay::is_app_at_work() const {
+  return !call_.head().length && !istarts_with(header_value(call_.head().headers, "Content-Type"), "text/event-stream");
+}
+
 Task<Fault> Relay::run(std::optional<Outcome> overruling) {
   Trial& trial = admission_.trial;
   const auto go_on_uploading = [this] { call_.go_on_uploading(); };
@@ -58,7 +63,7 @@ Task<Fault> Relay::run(std::optional<Outcome> overruling) {
     if (reply_->has_ended()) incoming_.end_reply(call_.trailers());
     const bool is_client_there = co_await incoming_.flush(go_on_uploading);
     if (reply_->has_ended()) break;
-    if (!is_client_there && !trial.awaits_outcome()) {
+    if (!is_client_there && !trial.awaits_outcome() && !(trial.holds_anything() && is_app_at_work())) {
       fault_ = Fault::client_left;
     } else if (is_client_there && !trial.holds_anything() && call_.can_splice_to(incoming_.client().stream)) {
       fault_ = co_await call_.splice_to(incoming_.client().stream);
@@ -68,6 +73,7 @@ Task<Fault> Relay::run(std::optional<Outcome> overruling) {
   }
   if (fault_ != Fault::none && has_begun_) incoming_.cut_off();
   if (fault_ == Fault::none && call_.wants_rest_of_upload()) co_await call_.finish_upload();
+  reply_.reset();
   co_return fault_;
 }
 

@@ -23,6 +23,7 @@ class Relay {
  private:
   void take_body();
   void begin_reply();
+  [[nodiscard]] bool is_app_at_work() const;
 
   Incoming& incoming_;
   AppCall& call_;

@@ -19,6 +19,8 @@ struct Workbench {
   AccessLog access_log;
   Stats stats;
   Random random;
+  /// No large body is parsed before this.
+  Time rests_until;
   /// The requests that wait for a guard: in all, and by its record.
   std::size_t waiters = 0;
   std::unordered_map<std::string, std::size_t> waiters_by_record;

@@ -85,7 +85,7 @@ void Plan::add_match(const Rule& rule, const PathPattern& path, Segments segment
     check.rule = &rule;
     check.path = &path;
     check.tally = Tally::none;
-    check.is_applied = check.is_decided = check.is_held = check.is_charged = false;
+    check.is_applied = check.is_decided = check.is_held = check.is_charged = check.owes_callout = false;
     check.outcome.reset();
     check.values.clear();
     for (const Key* key : rule.reads) {

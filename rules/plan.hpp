@@ -22,9 +22,10 @@ struct Check {
 
   Op admit;
   Op settle;
-  bool is_decided = false;  ///< It is not asked again in this try.
-  bool is_held = false;     ///< Something was taken, or may have been, and is not settled yet.
-  bool is_charged = false;  ///< Its hit stands.
+  bool is_decided = false;    ///< It is not asked again in this try.
+  bool is_held = false;       ///< Something was taken, or may have been, and is not settled yet.
+  bool is_charged = false;    ///< Its hit stands.
+  bool owes_callout = false;  ///< Its message has not gone out.
   std::optional<Outcome> outcome;
 
   [[nodiscard]] const Kind& kind() const { return *rule->kind; }

@@ -29,9 +29,7 @@ bool Scope::has_method(std::string_view method) const {
 bool Scope::has_method_of(const Request& request) const {
   if (has_method(request.method)) return true;
   for (auto [name, value] : request.headers) {
-    const bool overrides = is_header_named(name, "X-HTTP-Method-Override") || is_header_named(name, "X-HTTP-Method") ||
-                           is_header_named(name, "X-Method-Override");
-    while (overrides && !value.empty()) {
+    while (overrides_method(name) && !value.empty()) {
       if (has_method(trim(take_until(value, ',')))) return true;
     }
   }

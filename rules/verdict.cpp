@@ -140,6 +140,7 @@ void Trial::try_again() {
 }
 
 void Trial::add_settlement(Check& check, Outcome outcome, std::string_view extra) {
+  if (check.owes_callout && outcome != Outcome::undelivered) outcome = Outcome::failure;
   check.outcome = outcome;
   if (!std::exchange(check.is_held, false) || !check.kind().settles(outcome)) return;
   check.is_charged = false;
@@ -187,10 +188,15 @@ void Trial::add_effects(Effects& effects) const {
   effects.app_headers.clear();
   effects.callouts.clear();
   effects.accept = nullptr;
-  for (const Check* check : checks_) {
+  for (Check* check : checks_) {
     check->kind().add_effects(*check->rule, check->key(), check->admit.answer, effects);
+    check->owes_callout = !effects.callouts.empty() && effects.callouts.back().rule == check->rule;
     if (effects.accept == nullptr) effects.accept = if_set(check->rule->accept);
   }
+}
+
+void Trial::note_callout(const Rule& rule) const {
+  (*std::ranges::find(checks_, &rule, &Check::rule))->owes_callout = false;
 }
 
 bool Trial::awaits_outcome() const {
@@ -203,7 +209,9 @@ void Trial::append_quota_headers(std::string& lines) const {
   for (const Check* check : checks_) {
     const Answer& answer = check->admit.answer;
     if (!check->is_decided || !check->kind().reports_quota || check->rule->is_shadow || answer.is_lost()) continue;
-    const long left = answer.number(1) + (answer.result == Result::pass && !check->is_charged ? 1 : 0);
+    const bool is_cleared = check->kind().success_clears && check->outcome == Outcome::success;
+    const long left = is_cleared ? answer.number(0)
+                                 : answer.number(1) + (answer.result == Result::pass && !check->is_charged ? 1 : 0);
     if (tightest == nullptr || left < least || (left == least && answer.number(2) > tightest->number(2))) {
       tightest = &answer;
       least = left;

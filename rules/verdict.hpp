@@ -38,6 +38,8 @@ class Trial {
   std::span<Op* const> settle_by(AppReply& reply, std::optional<Outcome> overruling = {});
 
   void add_effects(Effects& effects) const;
+  /// Until its callout is tried, a rule has failed whatever the app says.
+  void note_callout(const Rule& rule) const;
   [[nodiscard]] bool holds_anything() const { return std::ranges::any_of(checks_, &Check::is_held); }
   /// Whether an outcome that matters is still open.
   [[nodiscard]] bool awaits_outcome() const;

@@ -9,6 +9,15 @@ bool is_own_header(std::string_view name) {
   return to_lower(name[0]) == 's' && is_header_named(name.substr(0, 6), "Stile-");
 }
 
+bool is_credential(std::string_view name, const Config& config) {
+  const auto is_named = [&](const ParamName& each) { return is_header_named(name, each.written()); };
+  const auto reads_it = [&](const Key& key) {
+    return key.source == Source::header && std::ranges::any_of(key.names, is_named);
+  };
+  return lists("Cookie,Authorization,Proxy-Authorization", name) ||
+         (!iequals(name, "Origin") && std::ranges::any_of(config.keys, reads_it));
+}
+
 /// Gathers the forwarding headers that are kept from a trusted proxy.
 struct Forwarded {
   void add(const Header& header, std::string& out) {
@@ -48,19 +57,19 @@ bool is_forwarding_header(std::string_view name, std::string_view client_ip_head
 void write_forwarded_head(const Request& request, std::string_view target, const HeadChanges& changes,
                           std::string& out) {
   out.clear();
-  append(out, request.method, " ", changes.is_bare_preflight ? request.path : target, " HTTP/1.1\r\n");
+  append(out, request.method, " ", changes.preflight_of != nullptr ? request.path : target, " HTTP/1.1\r\n");
   append_header(out, "Host", request.host.empty() ? "localhost" : request.host);
   Forwarded forwarded;
   for (const Header& header : request.headers) {
     const auto& [name, value] = header;
     if (is_forwarding_header(name, changes.client_ip_header)) {
       // A proxy that sets X-Forwarded-For passes on a client's X_Forwarded_For, which many apps take for the same.
-      if (changes.is_peer_trusted && (!contains(name, '_') || iequals(name, changes.client_ip_header)))
+      if (changes.is_peer_trusted && (is_spelled_with_dashes(name) || iequals(name, changes.client_ip_header)))
         forwarded.add(header, out);
     } else if (changes.needs_readable_reply && is_header_named(name, "Accept-Encoding")) {
       append_header(out, name, decodable_codings(value));
     } else if (!is_own_header(name) &&
-               !(changes.is_bare_preflight && lists("Cookie,Authorization,Proxy-Authorization", name))) {
+               (changes.preflight_of == nullptr || !is_credential(name, *changes.preflight_of))) {
       append_header(out, name, value);
     }
   }

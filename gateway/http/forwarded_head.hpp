@@ -3,7 +3,7 @@
 #include <string>
 
 #include "gateway/http/reader.hpp"
-#include "rules/request/forwarding.hpp"
+#include "rules/config/config.hpp"
 
 namespace stile {
 
@@ -13,8 +13,9 @@ struct HeadChanges {
   bool is_peer_trusted = false;
   bool is_tls = false;
   std::string_view client_ip_header;
-  std::string_view request_id;     ///< Empty if the request brings its own.
-  bool is_bare_preflight = false;  ///< It loses its query and credentials.
+  std::string_view request_id;  ///< Empty if the request brings its own.
+  /// Set for a preflight on a guarded path, which loses its query, its credentials and the headers that are keys there.
+  const Config* preflight_of = nullptr;
   bool needs_readable_reply = false;
 };
 

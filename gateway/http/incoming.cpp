@@ -30,7 +30,7 @@ std::optional<Refusal> Incoming::start(Client& client, HeadFinder::Result found,
   request = {};
   request.client = client.peer;
   target = {};
-  keeps_alive = is_sound_ = is_fed_ = awaits_invitation_ = false;
+  keeps_alive = is_sound_ = is_fed_ = awaits_invitation_ = has_heavy_body_ = false;
   const std::string_view problem =
       reader_.read_head(client.stream.in, found == Result::found ? client.finder.size() : 0);
   if (found == Result::too_large) return Refusal{431, "The request's header is over 32 KiB."};
@@ -114,6 +114,9 @@ Task<Fault> Incoming::read_body(std::size_t limit) {
       co_return Fault::client_silent;
     }
   }
+  has_heavy_body_ = spool.is_large() || std::ranges::any_of(request.headers, [](const Header& header) {
+                      return is_header_named(header.name, "Content-Encoding");
+                    });
   co_return Fault::none;
 }
 

@@ -21,6 +21,8 @@ class Incoming {
 
   /// Reads the whole body into `spool`. One that is too large for that can still be forwarded.
   Task<Fault> read_body(std::size_t limit);
+  /// Whether what `read_body` read may take long to parse.
+  [[nodiscard]] bool has_heavy_body() const { return has_heavy_body_; }
   /// Whether all of the body has come from the client.
   [[nodiscard]] bool is_body_read() const { return reader_.is_done(); }
 
@@ -73,6 +75,7 @@ class Incoming {
   bool feeds_chunks_ = false;
   bool keeps_trailers_ = false;
   bool is_fed_ = false;
+  bool has_heavy_body_ = false;
 };
 
 }  // namespace stile

@@ -15,6 +15,7 @@ class Spool {
 
   void append(std::string_view piece);
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool is_large() const { return static_cast<bool>(file_); }
   /// The disk is full, or there is no temporary folder.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 

@@ -34,6 +34,9 @@ class Loop {
     return turn_time;
   }
 
+  /// After work that took long.
+  static Time read_clock_again() { return turn_time = Clock::now(); }
+
   /// Until `stop`.
   void run();
   /// This and `post` may be called from any thread.

@@ -30,6 +30,7 @@ struct Call {
   Status status = Status::not_run;
   std::vector<std::string> reply;  ///< Nested arrays are flattened.
   std::string problem;
+  Time finished_at;
 
   Channel* home = nullptr;
   int detours = 0;

@@ -41,7 +41,10 @@ Store::Store(RedisSettings settings, Duration timeout) {
   if (settings.tls) context_.tls = TlsContext::for_client(settings.tls->ca, settings.tls->cert, settings.tls->key);
   context_.settings = std::move(settings);
   context_.timeout = timeout;
-  context_.finish = [](Call& call) { call.home->finishing_.push_back(&call); };
+  context_.finish = [](Call& call) {
+    call.finished_at = Clock::now();
+    call.home->finishing_.push_back(&call);
+  };
 }
 
 Store::~Store() { stop(); }

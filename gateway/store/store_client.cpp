@@ -45,7 +45,7 @@ bool StoreClient::Job::await_suspend(std::coroutine_handle<> caller) {
     return false;
   }
   caller_ = caller;
-  deadline_ = Loop::now() + timeout_;
+  queued_at_ = Loop::now();
   ++client.jobs_;
   client.queued_.push_back(this);
   // On a cluster, one slow node must not hold up the calls for the others.
@@ -88,7 +88,11 @@ void StoreClient::add(Job& job, std::span<Op* const> ops, Instant now) {
 void StoreClient::send() {
   is_send_due_ = false;
   const Instant now = wall_clock();
+  const Time sent_at = Clock::now();
   for (Job* job : queued_) {
+    // The time that a job waited for the last call counts against it. The worker's own time does not.
+    const Clock::duration waited = is_sharded() ? 0s : last_finished_at_ - std::max(job->queued_at_, last_sent_at_);
+    job->deadline_ = sent_at + job->timeout_ - std::max<Clock::duration>(waited, 0s);
     const bool is_joint = job->ops_.front()->action <= Action::peek;
     const std::size_t part = is_sharded() ? 1 : is_joint ? job->ops_.size() : kMostOpsPerCall;
     for (std::size_t at = 0; at < job->ops_.size(); at += part)
@@ -99,6 +103,7 @@ void StoreClient::send() {
   if (!open_by_record_.empty()) open_by_record_ = {};
   if (outgoing_.empty()) return;
   for (Call* call : outgoing_) static_cast<Batch*>(call)->write_command();
+  last_sent_at_ = sent_at;
   calls_in_flight_ += outgoing_.size();
   channel_.submit(outgoing_);
 }
@@ -112,6 +117,7 @@ void StoreClient::wake() {
 }
 
 void StoreClient::finish(Batch& batch) {
+  last_finished_at_ = batch.finished_at;
   if (batch.status != Call::Status::done) problem_ = batch.problem;
   if (batch.caller) {
     batch.caller.resume();

@@ -34,6 +34,7 @@ class StoreClient : private Wakeable {
     StoreClient* client_;
     std::span<Op* const> ops_;
     Duration timeout_;
+    Time queued_at_;
     Time deadline_;
     std::coroutine_handle<> caller_;
     std::size_t parts_left_ = 0;
@@ -72,6 +73,8 @@ class StoreClient : private Wakeable {
   std::array<Batch*, 2> open_{};  ///< By whether it runs when Redis is full.
   std::unordered_map<std::string_view, std::array<Batch*, 2>> open_by_record_;
   std::string problem_;
+  Time last_sent_at_;
+  Time last_finished_at_;
   std::size_t jobs_ = 0;
   std::size_t calls_in_flight_ = 0;
   bool is_send_due_ = false;

@@ -45,6 +45,8 @@ void read_test(const Setting& setting, ReplyTest& test) {
     if (test.contains_any.emplace_back(item.text("?")).empty()) item.must_be("some text");
   }
   for (const Setting& header : section["header"].members()) {
+    if (is_hop_by_hop(header.name()))
+      header.error(concat("'", header.name(), "' is about the connection, and cannot be tested"));
     ReplyTest::HeaderTest wanted{header.name(), {}};
     for (const Setting& item : header.list()) wanted.any_of.push_back(item.text());
     test.headers.push_back(std::move(wanted));

@@ -12,6 +12,7 @@ void read_names(const Setting& setting, Key& key) {
     if (!name) continue;
     if (trim(*name).empty() || name->ends_with("[]") || (key.source == Source::header && !is_token(*name)))
       item.must_be("a name");
+    if (key.source == Source::header && is_hop_by_hop(*name)) item.must_be("a header that is meant for the app");
     key.names.emplace_back(*name);
   }
   if (key.names.size() > (key.source == Source::segment ? 1 : kMostNames)) setting.error("too many names for one key");

@@ -9,10 +9,14 @@ namespace {
 
 // Normalising can be slow, and no honest client spells one value in this many ways.
 constexpr int kMostSpellings = 8;
+constexpr std::size_t kLongestValue = 64 << 10;
 
-void read_headers(Headers headers, Reading& reading) {
+void read_headers(const Request& request, Reading& reading) {
   const auto& names = reading.value.key->names;
-  for (const Header& header : headers) {
+  for (std::size_t name = 0; name < names.size(); ++name) {
+    if (iequals(names[name].written(), "Host")) reading.add({name, lowered(host_name(request.host)), false, {}});
+  }
+  for (const Header& header : request.headers) {
     for (std::size_t name = 0; name < names.size(); ++name) {
       if (is_header_named(header.name, names[name].written())) reading.add({name, header.value, false, {}});
     }
@@ -73,6 +77,7 @@ void Reading::add(const Sighting& sighting) {
   constexpr std::string_view kRepeated = "is ambiguous: it is given with different values";
   if (!value.problem.empty()) return;
   if (!sighting.problem.empty()) return spoil(sighting.problem);
+  if (sighting.value.size() > kLongestValue) return spoil("is invalid: it is over 64 KiB long");
   if (sighting.is_inexact_number && value.key->form != Form::number) {
     return spoil("is ambiguous: it is a number with a fraction or an exponent");
   }
@@ -113,7 +118,7 @@ void KeyReader::read(const Request& request, const Body& body) {
     const Key& key = *reading->value.key;
     if (key.source == Source::ip) reading->value.set_address(request.client);
     if (key.source == Source::request) append_digest(reading->value.text, fingerprint(request, body, key.names));
-    if (key.source == Source::header) read_headers(request.headers, *reading);
+    if (key.source == Source::header) read_headers(request, *reading);
     if (key.country_param) read_calling_code(request, body, *reading);
     if (key.source != Source::cookie) continue;
     for (const Header& header : request.headers) {

@@ -35,7 +35,9 @@ return {
   end,
 
   renew = function(record, token)
-    local others = without(live(record), token)
+    -- A lease that lapsed while Redis or the gateway stalled is taken up again, if there is still room.
+    local holders = live(record)
+    local others = without(holders, token) or (#holders < most * ENTRY and holders)
     if others then return with(others, token) end
   end,
 

@@ -74,6 +74,7 @@ class Kind {
   bool replays = false;
   /// Its answers' numbers are a limit, what is left of it, and the milliseconds until more is.
   bool reports_quota = false;
+  bool success_clears = false;
   /// Only time ends its refusal, so that may be repeated from memory for a moment.
   bool refusal_is_lasting = false;
   /// Values can be marked as done, imported and exported.

@@ -23,20 +23,20 @@ class Quota : public Limit {
     if (allowances_.size() > kLongestList) list.error("a list holds at most 16 quotas");
     std::ranges::sort(allowances_, {}, &Allowance::span);
     const Setting clears = source.section["success_clears"];
-    success_clears_ = clears.flag();
-    if (success_clears_ && charge() != Charge::failure) clears.error("'success_clears' needs 'charge: failure'");
+    success_clears = clears.flag();
+    if (success_clears && charge() != Charge::failure) clears.error("'success_clears' needs 'charge: failure'");
   }
 
   [[nodiscard]] std::string describe(std::string_view whom) const override {
     std::vector<std::string> parts;
     for (const Allowance& allowance : allowances_) parts.push_back(allowance.in_words());
     return concat("at most ", join(parts, " and "), window_.in_words(), " ", whom, charge_and_ban_in_words(),
-                  success_clears_ ? "; a success clears the count" : "");
+                  success_clears ? "; a success clears the count" : "");
   }
 
   void write_settings(std::vector<double>& settings, Instant now) const override {
     write_ban(settings);
-    settings.insert(settings.end(), {window_.slides() ? 1.0 : 0.0, success_clears_ ? 1.0 : 0.0,
+    settings.insert(settings.end(), {window_.slides() ? 1.0 : 0.0, success_clears ? 1.0 : 0.0,
                                      static_cast<double>(allowances_.size())});
     for (const Allowance& allowance : allowances_) window_.write(allowance, now, settings);
   }
@@ -44,7 +44,6 @@ class Quota : public Limit {
  private:
   Window window_;
   std::vector<Allowance> allowances_;
-  bool success_clears_ = false;
 };
 
 }  // namespace

@@ -34,7 +34,8 @@ void Body::classify(Headers headers) {
   std::optional<std::string_view> declared;
   for (const auto& [name, value] : headers) {
     if (!is_header_named(name, "Content-Type")) continue;
-    if (declared.value_or(value) != value || contains(name, '_')) unreadable = "the body has two Content-Types";
+    if (declared.value_or(value) != value || !is_spelled_with_dashes(name))
+      unreadable = "the body has two Content-Types";
     declared = value;
   }
   auto parsed = HeaderParams::parse(declared.value_or(""));

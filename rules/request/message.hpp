@@ -16,11 +16,26 @@ struct Header {
 };
 using Headers = std::span<const Header>;
 
-/// CGI-style apps cannot tell `X_Name` from `X-Name`.
+/// CGI-style apps cannot tell `X_Name` or `X.Name` from `X-Name`.
 constexpr bool is_header_named(std::string_view name, std::string_view wanted) {
-  const auto plain = [](char c) { return c == '_' ? '-' : to_lower(c); };
+  const auto plain = [](char c) { return is_letter(c) || is_digit(c) ? to_lower(c) : '-'; };
   return name.size() == wanted.size() &&
          std::equal(name.begin(), name.end(), wanted.begin(), [&](char a, char b) { return plain(a) == plain(b); });
+}
+
+inline bool is_spelled_with_dashes(std::string_view name) {
+  static constexpr ByteSet kUsual = ByteSet::alphanumeric_and("-");
+  return kUsual.has_all(name);
+}
+
+constexpr bool overrides_method(std::string_view name) {
+  return is_header_named(name, "X-HTTP-Method-Override") || is_header_named(name, "X-HTTP-Method") ||
+         is_header_named(name, "X-Method-Override");
+}
+
+/// Whether the header is about one connection, and so gone before any rule looks.
+constexpr bool is_hop_by_hop(std::string_view name) {
+  return lists("Content-Length,Transfer-Encoding,Connection,Upgrade,TE,Keep-Alive,Proxy-Connection,Expect", name);
 }
 
 /// The first line with this name; empty if there is none.
@@ -64,7 +79,8 @@ struct Request {
 
   [[nodiscard]] bool is_preflight() const {
     return method == "OPTIONS" && !has_body && !header_value(headers, "Origin").empty() &&
-           !header_value(headers, "Access-Control-Request-Method").empty();
+           !header_value(headers, "Access-Control-Request-Method").empty() &&
+           std::ranges::none_of(headers, overrides_method, &Header::name);
   }
 };
 

@@ -113,6 +113,26 @@ TEST_P(Scripts, LockIsRenewedAndReleasedOnlyByItsHolder) {
   EXPECT_TRUE(record_names().empty());
 }
 
+TEST_P(Scripts, LapsedLockIsTakenUpAgainIfItIsStillFree) {
+  use_rule("concurrent: 1, lease: 2s");
+  Visit& holder = send();
+  at(5s);
+  renew(holder);
+  expect({{6s, kConflict}});
+}
+
+TEST_P(Scripts, RefundedUseOfADistinctValueDoesNotProlongIt) {
+  use_rule("distinct: 2 per 10s, of: item, charge: success");
+  end(send("user=ada&item=1"), Outcome::success);
+  at(5s);
+  end(send("user=ada&item=2"), Outcome::success);
+  at(9s);
+  end(send("user=ada&item=1"), Outcome::failure);
+  at(10s);
+  EXPECT_EQ(send("user=ada&item=3").said, kOk);
+  EXPECT_NE(send("user=ada&item=4").said, kOk);
+}
+
 TEST_P(Scripts, WaiterIsChargedOnceAndHoldsNoGuard) {
   use("q: {quota: 3 per 1h, charge: success}, o: {key: item, once: 1h}, l: {key: user, concurrent: 1, wait: 5s}");
   Visit& holder = send("user=ada&item=1");

@@ -186,7 +186,7 @@ TEST_P(Models, ConcurrentIsASetOfLeases) {
     if (!leases.empty() && chance_.below(3) == 0) {
       const Hit lease = take_recent(leases);
       renew(*lease.visit);
-      leases.push_back({lease.visit, lease.at + 8s > now() ? now() : lease.at});
+      leases.push_back({lease.visit, count_after(leases, now() - 8s) < 3 ? now() : lease.at});
     }
     const bool has_room = count_after(leases, now() - 8s) < 3;
     Visit& visit = counted(send());

@@ -1,0 +1,69 @@
+// Requests that could slip past a rule, or harm those beside them.
+#include "tests/support/end_to_end.hpp"
+
+namespace e2e {
+
+using Corners = EndToEnd;
+
+TEST_F(Corners, TheHostCanBeAKey) {
+  gateway.start("keys: {site: {header: Host}}\nrules: {each: {key: site, quota: 1 per hour}}");
+  EXPECT_EQ(gateway.get("/", {"Host: a.test"}).status, 200);
+  EXPECT_EQ(gateway.get("/", {"Host: A.test.:8080"}).status, 429);
+  EXPECT_EQ(gateway.get("/", {"Host: b.test"}).status, 200);
+}
+
+TEST_F(Corners, APreflightCarriesNoKeyAndOneWithAnOverrideIsCounted) {
+  gateway.start("keys: {api: {header: X-Api-Key}}\nrules: {each: {key: api, quota: 1 per hour}}");
+  Words headers{"Origin: http://web.test", "Access-Control-Request-Method: POST", "X-Api-Key: k"};
+  EXPECT_EQ(gateway.send(request_text("OPTIONS", "/", "", headers)).status, 200);
+  EXPECT_FALSE(app.last().has("X-Api-Key"));
+  EXPECT_TRUE(app.last().has("Origin"));
+  headers.emplace_back("X-HTTP-Method-Override: POST");
+  EXPECT_EQ(gateway.send(request_text("OPTIONS", "/", "", headers)).status, 200);
+  EXPECT_EQ(gateway.send(request_text("OPTIONS", "/", "", headers)).status, 429);
+}
+
+TEST_F(Corners, HeadersThatCgiReadsAsOursNeverReachTheApp) {
+  gateway.start("trusted_proxies: 127.0.0.0/8");
+  EXPECT_EQ(gateway.get("/", {"Stile.Verified: forged", "X.Forwarded.For: forged"}).status, 200);
+  EXPECT_THAT(app.last().head, Not(HasSubstr("forged")));
+}
+
+TEST_F(Corners, AValueOver64KiBIsInvalid) {
+  gateway.start("keys: {v: {param: v}}\nrules: {each: {key: v, quota: 9 per hour}}");
+  EXPECT_EQ(gateway.post("/", "v=" + std::string(65536, 'a')).status, 200);
+  EXPECT_THAT(gateway.post("/", "v=" + std::string(65537, 'a')).body, HasSubstr("over 64 KiB"));
+}
+
+TEST_F(Corners, ALockOutlastsItsClientWhileTheAppStillWrites) {
+  app.follow([&](Connection& connection, Message& request) {
+    connection.send("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n");
+    for (int step = 0; step < 10; ++step, sleep_for(20ms)) connection.send(chunk("working"));
+    app.receive(connection, request);
+    app.hold();
+    connection.send(chunk(""));
+  });
+  gateway.start("rules: {job: {concurrent: 1}}");
+  gateway.begin(request_text("POST", "/")).close();
+  ASSERT_TRUE(app.eventually_has(1));
+  EXPECT_EQ(shown("used", {"job"}), "1");
+  app.release();
+  EXPECT_TRUE(eventually([&] { return shown("used", {"job"}) == "0"; }));
+}
+
+TEST_F(Corners, ACodeThatNeverWentOutIsNotValid) {
+  gateway.start(R"(
+    rules:
+      sends: {key: ip, quota: 9 per hour}
+      send: {key: ip, send_code: {deliver: console}})");
+  EXPECT_EQ(gateway.post("/", "", {"X-Status: 500"}).status, 500);
+  EXPECT_EQ(shown("valid_for", {"send", "127.0.0.1"}), "0");
+}
+
+TEST_F(Corners, NothingIsUsedAfterASuccessThatClears) {
+  gateway.start("rules: {login: {quota: 4 per hour, charge: failure, failure: {status: 401}, success_clears: true}}");
+  EXPECT_EQ(gateway.get("/", {"X-Status: 401"}).header("RateLimit-Remaining"), "3");
+  EXPECT_EQ(gateway.get("/").header("RateLimit-Remaining"), "4");
+}
+
+}  // namespace e2e
