@@ -17,6 +17,8 @@ option(STILE_TESTS "Build the tests" OFF)
 option(STILE_WERROR "Treat warnings as errors" OFF)
 set(STILE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+# -O3 measures no faster, and takes longer to build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra $<$<BOOL:${STILE_WERROR}>:-Werror> -fstack-protector-strong)
 add_link_options(LINKER:-z,relro,-z,now)
 if(STILE_SANITIZE)

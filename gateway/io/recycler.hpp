@@ -43,7 +43,8 @@ inline void* take(std::size_t size) {
 
 inline void give(void* block, std::size_t size) noexcept {
   size = rounded(size);
-  if (size > kLargestKept || shelves[std::countr_zero(size)].bytes + size > kMostKeptPerSize) return ::operator delete(block);
+  if (size > kLargestKept || shelves[std::countr_zero(size)].bytes + size > kMostKeptPerSize)
+    return ::operator delete(block);
   Shelf& shelf = shelves[std::countr_zero(size)];
   shelf.first = new (block) Block{shelf.first};
   shelf.bytes += size;

@@ -56,7 +56,7 @@ class LeadTable {
 
 struct Region : NumberingPlan {
   explicit Region(const PhoneMetadata& metadata)
-      : NumberingPlan{"+" + std::to_string(metadata.country_code())},
+      : NumberingPlan{concat("+", Decimal(metadata.country_code()))},
         exit_pattern(metadata.international_prefix()),
         trunk_pattern(metadata.national_prefix_for_parsing()),
         number_pattern(metadata.general_desc().national_number_pattern()),

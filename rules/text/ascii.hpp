@@ -45,7 +45,9 @@ class ByteSet {
 
 inline constexpr ByteSet kTokenBytes = ByteSet::alphanumeric_and("!#$%&'*+-.^_`|~");
 inline bool is_token(std::string_view text) { return !text.empty() && kTokenBytes.has_all(text); }
-inline bool is_ascii(std::string_view text) { return std::none_of(text.begin(), text.end(), [](char c) { return is_high(c); }); }
+inline bool is_ascii(std::string_view text) {
+  return std::none_of(text.begin(), text.end(), [](char c) { return is_high(c); });
+}
 inline bool is_digits(std::string_view text) {
   return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
 }
