@@ -36,7 +36,8 @@ std::unique_ptr<AppLink> Member::take_idle(const LinkNeed& need) {
   while (!idle_.empty() && !need.is_retry) {
     std::unique_ptr<AppLink> link = std::move(idle_.back());
     idle_.pop_back();
-    if (need.cannot_be_resent && !is_surely_open(*link)) continue;
+    // Its end may have come in this very turn.
+    if (link->stream.fill() != Io::blocked || (need.cannot_be_resent && !is_surely_open(*link))) continue;
     link->stream.set_listener(need.waker);
     return link;
   }
