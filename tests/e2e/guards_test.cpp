@@ -96,8 +96,8 @@ TEST_F(Guards, WaitersBeyondTheCapAreRefusedAtOnceAndOtherKeysStillPass) {
   const Connection holder = gateway.begin(request_text("GET", "/?n=1", "", {"X-Hold: 1"}));
   ASSERT_TRUE(app.eventually_has(1));
   std::vector<Connection> waiters;
-  waiters.reserve(2 * kMostForOneKey);
-  while (waiters.size() < 2 * kMostForOneKey) waiters.push_back(gateway.begin(request_text("GET", "/?n=1")));
+  waiters.reserve(2UL * kMostForOneKey);
+  while (waiters.size() < 2UL * kMostForOneKey) waiters.push_back(gateway.begin(request_text("GET", "/?n=1")));
   EXPECT_TRUE(eventually([&] { return gateway.verdicts("lock", "refused") > 0; }));
   EXPECT_LE(gateway.verdicts("lock", "refused"), kMostForOneKey);
   EXPECT_EQ(gateway.get("/?n=2").status, 200);

@@ -71,8 +71,7 @@ TEST_F(Import, AHashedValueIsImportedAsTypedAndNeverExportedSo) {
 TEST_F(Import, ACsvIsReadAsSpreadsheetsSaveIt) {
   for (const char* csv : {
            "name,email\nAda,ada@example.com\nBob,bob@example.com",
-           "\xEF\xBB\xBF"
-           "Email;name\r\nada@example.com;\"Lovelace; Ada\"\r\n;\r\n\r\nbob@example.com;Bob, Jr.\r\n",
+           "\357\273\277Email;name\r\nada@example.com;\"Lovelace; Ada\"\r\n;\r\n\r\nbob@example.com;Bob, Jr.\r\n",
            "Customers,\n,\nname, email \n\"Ada\n\"\"A\"\" L\", ada@example.com\nBob,\"bob@example.com\"\n",
            "sep=;\nname;email\nAda;ada@example.com\nBob;bob@example.com\n",
            "name\temail\rAda\tada@example.com\rBob\tbob@example.com\r",

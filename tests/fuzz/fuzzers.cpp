@@ -85,9 +85,8 @@ struct SecondOpinion : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, SecondOpi
     texts.emplace_back(text, size);
     return true;
   }
-  bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {  // NOLINT(readability-identifier-naming)
-    return is_utf8({text, size});
-  }
+  // NOLINTNEXTLINE(readability-identifier-naming)
+  static bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) { return is_utf8({text, size}); }
   std::vector<std::string> texts;
 };
 

@@ -269,6 +269,7 @@ TEST_P(Codes, RightGuessClearsTheWrongOnes) {
   }
 }
 
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): the model reads best in one piece
 TEST_P(Codes, MatchAPlainModel) {
   std::string code;
   Duration born{};

@@ -56,7 +56,7 @@ TEST(Loader, NamesWhatIsWrong) {
       {"rules: {r: {deny: true, path: /a/*}}", "'path' takes no '*'"},
       {"rules: {r: {deny: true, path: '/a/:id'}}", "as {name}, not :name"},
       {"rules: {r: {deny: true, when: {ip: nowhere}}}", "is not an address or a network"},
-      {"rules: {r: {deny: true, refuse: {headers: {A: \"b\\r\\nC: d\"}}}}", "holds a line break"},
+      {R"(rules: {r: {deny: true, refuse: {headers: {A: "b\r\nC: d"}}}})", "holds a line break"},
       {"rules: {r: {quota: 1 per 2h, window: calendar}}", "a calendar window is one minute"},
       {"rules: {r: {quota: [1 per 1m, 2 per 60s]}}", "the same span"},
       {"rules: {r: {quota: 1 per 1m, charge: failure}}", "needs 'success' or 'failure'"},

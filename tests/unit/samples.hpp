@@ -14,6 +14,7 @@ inline const std::string kOpening = "listen: 127.0.0.1:8080\nupstream: http://12
 
 inline std::vector<std::string> with_lines(const std::vector<Problem>& problems) {
   std::vector<std::string> lines;
+  lines.reserve(problems.size());
   for (const auto& [line, message] : problems) lines.push_back(concat(Decimal(line), ": ", message));
   return lines;
 }
