@@ -31,7 +31,8 @@ struct Loop::Context {
   std::array<std::vector<boost::intrusive_ptr<Staged>>, 3> staged;
   std::vector<boost::intrusive_ptr<Staged>> running;
   std::vector<Wakeable*> deferred;
-  std::size_t receivers = 0;
+  std::size_t receivers = 0;  ///< Streams that hold a buffer while they wait.
+  std::size_t most_receivers = 0;
 };
 
 template <class Item>

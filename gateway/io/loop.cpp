@@ -17,7 +17,10 @@ void await_signal(asio::signal_set& signals, const std::function<void(int)>& han
 
 }  // namespace
 
-Loop::Loop() : context_(std::make_unique<Context>()) {}
+Loop::Loop(std::size_t one_of) : context_(std::make_unique<Context>()) {
+  constexpr std::size_t kMostReceivers = 2048;
+  context_->most_receivers = kMostReceivers / one_of;
+}
 
 Loop::~Loop() = default;
 

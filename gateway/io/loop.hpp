@@ -25,7 +25,8 @@ class Loop {
  public:
   struct Context;
 
-  Loop();
+  /// That many loops share the process's allowance of buffers for waiting streams.
+  explicit Loop(std::size_t one_of = 1);
   ~Loop();
 
   /// The clock, read once for all the requests of a turn. For a loop's thread only.

@@ -52,8 +52,7 @@ class Stream::Watch : public Staged {
 
   /// Has Asio read, which costs less than a wait and a read, but holds a buffer meanwhile. So only so many do.
   Io receive() {
-    constexpr std::size_t kMostReceiving = 2048;
-    if (is_awaited_[reading] || context_.receivers >= kMostReceiving) return block(reading);
+    if (is_awaited_[reading] || context_.receivers >= context_.most_receivers) return block(reading);
     ++context_.receivers;
     is_awaited_[reading] = true;
     return schedule(receiving);
