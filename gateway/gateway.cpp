@@ -21,7 +21,7 @@ Gateway::Gateway(Setup setup, bool watches_file) : setup_(std::move(setup)), sta
   store_.emplace(backend_->store().open_channel(loop_));
   if (config.admin) admin_.emplace(loop_, static_cast<AdminHost&>(*this), *store_);
   workers_.resize(config.workers != 0 ? config.workers : usable_cores());
-  for (auto& worker : workers_) worker = std::make_unique<Worker>(backend_->store(), setup_, workers_.size());
+  for (auto& worker : workers_) worker = std::make_unique<Worker>(backend_->store(), setup_);
   if (watches_file) watch_.emplace(loop_, setup_.file, setup_.text, [this] { reload_quietly(); });
 }
 

@@ -12,7 +12,7 @@ namespace stile {
 class Worker {
  public:
   /// Starts the thread. Both are for the gateway's thread.
-  Worker(Store& store, const Setup& setup, std::size_t one_of);
+  Worker(Store& store, const Setup& setup);
   ~Worker();
 
   [[nodiscard]] Loop& loop() { return loop_; }

@@ -1,11 +1,37 @@
-#include "gateway/io/asio.hpp"
+#include "gateway/io/loop.hpp"
 
 #include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+
+#include "gateway/io/stream_set.hpp"
 
 namespace stile {
 namespace {
+
+namespace asio = boost::asio;
+
+template <class Item>
+struct RecyclingAllocator {
+  using value_type = Item;  // NOLINT(readability-identifier-naming)
+  RecyclingAllocator() = default;
+  template <class Other>
+  RecyclingAllocator(const RecyclingAllocator<Other>& /*other*/) {}
+  Item* allocate(std::size_t count) { return static_cast<Item*>(recycler::take(count * sizeof(Item))); }
+  void deallocate(Item* items, std::size_t count) { recycler::give(items, count * sizeof(Item)); }
+  bool operator==(const RecyclingAllocator&) const = default;
+};
+
+/// A handler whose operation Asio keeps in recycled memory.
+template <class Handler>
+struct Recycled : Handler {
+  using allocator_type = RecyclingAllocator<char>;  // NOLINT(readability-identifier-naming)
+  explicit Recycled(Handler handler) : Handler(std::move(handler)) {}
+  [[nodiscard]] allocator_type get_allocator() const { return {}; }
+};
 
 void await_signal(asio::signal_set& signals, const std::function<void(int)>& handle) {
   signals.async_wait([&signals, handle](boost::system::error_code error, int number) {
@@ -17,47 +43,56 @@ void await_signal(asio::signal_set& signals, const std::function<void(int)>& han
 
 }  // namespace
 
-Loop::Loop(std::size_t one_of) : context_(std::make_unique<Context>()) {
-  constexpr std::size_t kMostReceivers = 2048;
-  context_->most_receivers = kMostReceivers / one_of;
-}
+struct Loop::Context {
+  Context() { news.assign(streams.descriptor()); }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() { news.release(); }
+
+  StreamSet streams;
+  // Descriptors and timers belong to the loop's thread, so they need no locks. Posting from others stays safe.
+  asio::io_context io{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
+  asio::posix::basic_stream_descriptor<asio::io_context::executor_type> news{io.get_executor()};
+  std::optional<asio::signal_set> signals;
+  std::vector<Wakeable*> deferred;
+  bool awaits_news = false;
+};
+
+Loop::Loop() : context_(std::make_unique<Context>()) {}
 
 Loop::~Loop() = default;
 
+StreamSet& Loop::streams() const { return context_->streams; }
+
 void Loop::run() {
   const auto work = asio::make_work_guard(context_->io);
-  // A longer turn would keep the app and the clients waiting for work.
-  constexpr std::size_t kMostEventsPerTurn = 256;
   constexpr std::size_t kEventsOfABusyTurn = 4;
   constexpr int kMostTurnsDeferred = 4;
-  asio::io_context& io = context_->io;
-  std::vector<Wakeable*>& deferred = context_->deferred;
+  auto& [streams, io, news, signals, deferred, awaits_news] = *context_;
   std::size_t events = 0;
   for (int turns_deferred = 0; !io.stopped();) {
-    finish_turn();
+    streams.serve();
     if (!deferred.empty() && (events < kEventsOfABusyTurn || ++turns_deferred == kMostTurnsDeferred)) {
       for (turns_deferred = 0; !deferred.empty(); deferred.pop_back()) deferred.back()->wake();
     }
-    turn_time = {};
-    events = deferred.empty() ? io.run_one() : 0;
-    while (events < kMostEventsPerTurn && io.poll_one() > 0) ++events;
+    forget_time();
+    if (events < kEventsOfABusyTurn && !streams.has_paused_streams()) {
+      sleep();
+      events = 0;
+    } else {
+      events = io.poll();
+    }
+    events += streams.receive();
   }
   io.restart();
 }
 
-void Loop::finish_turn() {
-  Context& context = *context_;
-  const auto run = [&](Staged::Stage stage) {
-    turn_time = {};
-    context.running.swap(context.staged[stage]);
-    for (const auto& staged : context.running) staged->run(stage);
-    context.running.clear();
-  };
-  do {
-    run(Staged::waking);
-    run(Staged::sending);
-  } while (!context.staged[Staged::waking].empty());
-  run(Staged::receiving);
+void Loop::sleep() {
+  if (!std::exchange(context_->awaits_news, true)) {
+    context_->news.async_wait(asio::posix::descriptor_base::wait_read,
+                              Recycled([this](boost::system::error_code) { context_->awaits_news = false; }));
+  }
+  context_->io.run_one();
 }
 
 void Loop::stop() { context_->io.stop(); }
@@ -74,7 +109,7 @@ void Loop::on_signals(std::initializer_list<int> signals, const std::function<vo
 
 // A handler may run after its timer is gone, so the two share this.
 struct Timer::State {
-  State(Loop& loop, Timer& its_owner) : timer(loop.context().io.get_executor()), owner(&its_owner) {}
+  State(Loop& loop, Timer& its_owner) : timer(loop.context_->io.get_executor()), owner(&its_owner) {}
 
   std::optional<asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, asio::io_context::executor_type>> timer;
   Timer* owner;

@@ -17,16 +17,15 @@ class Wakeable {
   virtual void wake() = 0;
 };
 
-/// One thread's Asio io_context. Only gateway/io/ sees Asio, which keeps the rest quick to compile.
+class StreamSet;
+
+/// One thread's Asio io_context. Only loop.cpp sees Asio, which keeps the rest quick to compile.
 ///
-/// It works in turns: Asio reads every socket that is ready, then all their requests move on, then all that they wrote
-/// is sent. Going through the kernel between any two requests would leave the processor's caches cold for each.
+/// It works in turns: timers, what other threads have posted, then the streams that are ready.
 class Loop {
  public:
-  struct Context;
-
-  /// That many loops share the process's allowance of buffers for waiting streams.
-  explicit Loop(std::size_t one_of = 1);
+  /// Throws Failure.
+  Loop();
   ~Loop();
 
   /// The clock, read once for all the requests of a turn. For a loop's thread only.
@@ -35,6 +34,7 @@ class Loop {
     return turn_time;
   }
 
+  static void forget_time() { turn_time = {}; }
   /// After work that took long.
   static Time read_clock_again() { return turn_time = Clock::now(); }
 
@@ -77,10 +77,13 @@ class Loop {
     return task.await_resume();
   }
 
-  [[nodiscard]] Context& context() const { return *context_; }
+  [[nodiscard]] StreamSet& streams() const;
 
  private:
-  void finish_turn();
+  friend class Timer;
+  struct Context;
+
+  void sleep();
 
   static inline thread_local constinit Time turn_time;
   std::unique_ptr<Context> context_;

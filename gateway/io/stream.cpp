@@ -6,44 +6,65 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "gateway/io/stream_watch.hpp"
+#include "gateway/io/stream_set.hpp"
 
 namespace stile {
 namespace {
 
+constexpr std::size_t kFirstRoom = 4 << 10;
 constexpr std::size_t kBulkRoom = 64 << 10;
 constexpr std::size_t kLargestPutOff = 16 << 10;
-// After this many reads in a row a stream goes back to the loop, so that a fast one cannot starve the others.
 constexpr unsigned kReadsPerTurn = 16;
 
 }  // namespace
 
 bool Stream::open(Loop& loop, File socket, Wakeable& listener) {
   error_ = errno;
-  if (!socket) return false;
-  watch_ = new Watch(loop, *this, listener);
-  intrusive_ptr_add_ref(watch_);
-  error_ = watch_->assign(socket.get());
-  if (error_ == 0) socket_ = socket.release();
-  return error_ == 0;
+  set_ = &loop.streams();
+  listener_ = &listener;
+  socket_ = socket.release();
+  return socket_ >= 0;
 }
-
-void Stream::set_listener(Wakeable& listener) { watch_->listener = &listener; }
 
 void Stream::start_tls(TlsSession session) {
   tls_ = std::move(session);
   SSL_set_fd(tls_.get(), socket_);
+  may_be_ready_[reading] = true;
 }
 
 Stream::~Stream() {
-  if (watch_ == nullptr) return;
-  watch_->close();
-  intrusive_ptr_release(watch_);
+  if (watched_events_ != 0) set_->forget(*this);
+  if (socket_ >= 0) close(socket_);
+}
+
+Io Stream::block(Direction direction) {
+  may_be_ready_[direction] = false;
+  is_awaited_[direction] = true;
+  if (direction == reading) reads_in_a_row_ = 0;
+  if (set_->watch(*this, direction)) return Io::blocked;
+  error_ = errno;
+  return Io::failed;
+}
+
+Io Stream::pause() {
+  if (wake_hook_.is_linked()) return Io::blocked;
+  reads_in_a_row_ = 0;
+  set_->paused_.push_back(*this);
+  return Io::blocked;
+}
+
+void Stream::on_ready(Direction direction) {
+  may_be_ready_[direction] = true;
+  if (!std::exchange(is_awaited_[direction], false)) return;
+  if (direction == reading && std::exchange(awaits_fill_, false) && !read_ahead_) {
+    if (const Io result = fill(); result != Io::blocked) read_ahead_ = result;
+  }
+  set_->wake_soon(*this);
 }
 
 Io Stream::after_system_call(long result, Direction direction) {
   if (result >= 0) return result > 0 ? Io::done : Io::closed;
-  if (errno == EAGAIN || errno == EINTR) return watch_->block(direction);
+  if (errno == EAGAIN) return block(direction);
   error_ = errno;
   return Io::failed;
 }
@@ -52,8 +73,8 @@ Io Stream::after_tls_call(int result) {
   if (result > 0) return Io::done;
   const int system_error = errno;
   switch (SSL_get_error(tls_.get(), result)) {
-    case SSL_ERROR_WANT_READ: return watch_->block(reading);
-    case SSL_ERROR_WANT_WRITE: return watch_->block(writing);
+    case SSL_ERROR_WANT_READ: return block(reading);
+    case SSL_ERROR_WANT_WRITE: return block(writing);
     case SSL_ERROR_ZERO_RETURN: return Io::closed;
     default:
       error_ = system_error;
@@ -65,12 +86,12 @@ Io Stream::after_tls_call(int result) {
 
 Io Stream::connect(const SocketAddress& address) {
   if (!std::exchange(is_connecting_, true)) {
-    watch_->doubt(reading);
+    may_be_ready_[reading] = false;
     if (::connect(socket_, address.get(), address.size) == 0) return Io::done;
     error_ = errno;
-    return error_ == EINPROGRESS ? watch_->block(writing) : Io::failed;
+    return error_ == EINPROGRESS ? block(writing) : Io::failed;
   }
-  if (!watch_->is_ready(writing)) return Io::blocked;
+  if (!may_be_ready_[writing]) return block(writing);
   socklen_t size = sizeof error_;
   getsockopt(socket_, SOL_SOCKET, SO_ERROR, &error_, &size);
   return error_ == 0 ? Io::done : Io::failed;
@@ -79,18 +100,17 @@ Io Stream::connect(const SocketAddress& address) {
 Io Stream::handshake() { return after_tls_call(SSL_do_handshake(tls_.get())); }
 
 Io Stream::accept(File& socket, SocketAddress& peer) {
-  if (!watch_->is_ready(reading)) return Io::blocked;
-  if (++full_reads_ % kReadsPerTurn == 0) return watch_->block(reading);
+  if (!may_be_ready_[reading]) return block(reading);
+  if (++reads_in_a_row_ > kReadsPerTurn) return pause();
   peer.size = sizeof peer.storage;
   const int accepted = accept4(socket_, peer.get(), &peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC);
-  if (accepted < 0) return errno == ECONNABORTED ? watch_->block(reading) : after_system_call(accepted, reading);
+  if (accepted < 0) return errno == ECONNABORTED ? pause() : after_system_call(accepted, reading);
   socket = File(accepted);
   return Io::done;
 }
 
 Io Stream::read_now() {
-  const std::span<char> room =
-      in.prepare(full_reads_ > 0 ? kBulkRoom - in.size() % (kBulkRoom / 2) : Watch::kFirstRoom);
+  const std::span<char> room = in.prepare(reads_in_bulk_ ? kBulkRoom - in.size() % (kBulkRoom / 2) : kFirstRoom);
   std::size_t count = 0;
   Io result = Io::done;
   if (tls_) {
@@ -101,30 +121,34 @@ Io Stream::read_now() {
     result = after_system_call(received, reading);
   }
   in.commit(count);
-  full_reads_ = count == room.size() || count >= Watch::kFirstRoom ? full_reads_ + 1 : 0;
-  // A short read emptied the socket. Were that wrong, the wait would end at once.
-  if (result == Io::done && (count < room.size() || full_reads_ % kReadsPerTurn == 0)) watch_->doubt(reading);
+  reads_in_bulk_ = count >= kFirstRoom;
+  if (result == Io::done && count < room.size() && !tls_ && !must_read_on_) may_be_ready_[reading] = false;
   return result;
 }
 
 Io Stream::fill() {
-  if (const std::optional<Io> result = watch_->take_received(in, error_)) {
-    full_reads_ = in.size() >= Watch::kFirstRoom ? 1 : 0;
-    return *result;
-  }
-  if (watch_->may_be_ready(reading) || (tls_ && SSL_has_pending(tls_.get()) != 0)) return read_now();
-  return tls_ || full_reads_ > 0 ? watch_->block(reading) : watch_->receive();
+  if (read_ahead_) return *std::exchange(read_ahead_, std::nullopt);
+  const Io result = !may_be_ready_[reading] ? block(reading) : ++reads_in_a_row_ > kReadsPerTurn ? pause() : read_now();
+  awaits_fill_ = result == Io::blocked;
+  return result;
 }
 
-Io Stream::flush() {
+Io Stream::flush(bool wakes_when_sent) {
   if (cannot_send_) return Io::failed;
-  if (out.empty() || out.size() > kLargestPutOff) return send_now();
-  return watch_->is_ready(writing) ? watch_->send_later() : Io::blocked;
+  if (out.empty() || out.size() > kLargestPutOff || !may_be_ready_[writing]) return send_now();
+  wakes_when_sent_ = wakes_when_sent;
+  if (!send_hook_.is_linked()) set_->sending_.push_back(*this);
+  return Io::blocked;
+}
+
+void Stream::send_put_off() {
+  const Io result = send_now();
+  if (result == Io::failed || (result == Io::done && wakes_when_sent_)) set_->wake_soon(*this);
 }
 
 Io Stream::send_now() {
   while (!out.empty()) {
-    if (!watch_->is_ready(writing)) return Io::blocked;
+    if (!may_be_ready_[writing]) return block(writing);
     std::size_t count = 0;
     Io result = Io::done;
     if (tls_) {
@@ -145,15 +169,15 @@ Io Stream::send_now() {
 }
 
 Io Stream::splice_to(int pipe, std::size_t most, std::size_t& count) {
-  if (!watch_->is_ready(reading)) return Io::blocked;
+  if (!may_be_ready_[reading]) return block(reading);
+  if (++reads_in_a_row_ > kReadsPerTurn) return pause();
   const long moved = splice(socket_, nullptr, pipe, nullptr, most, SPLICE_F_NONBLOCK | SPLICE_F_MOVE);
   count += std::max(moved, 0L);
-  if (moved > 0 && ++full_reads_ % kReadsPerTurn == 0) watch_->doubt(reading);
   return after_system_call(moved, reading);
 }
 
 Io Stream::splice_from(int pipe, std::size_t most, std::size_t& count) {
-  if (!watch_->is_ready(writing)) return Io::blocked;
+  if (!may_be_ready_[writing]) return block(writing);
   const long moved = splice(pipe, nullptr, socket_, nullptr, most, SPLICE_F_NONBLOCK | SPLICE_F_MOVE);
   count += std::max(moved, 0L);
   return after_system_call(moved, writing);

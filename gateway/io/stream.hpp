@@ -1,7 +1,10 @@
 #pragma once
 
-#include <memory>
+#include <array>
+#include <optional>
 #include <string>
+
+#include <boost/intrusive/list_hook.hpp>
 
 #include "gateway/io/buffer.hpp"
 #include "gateway/io/file.hpp"
@@ -26,9 +29,9 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream();
 
-  /// Takes a non-blocking socket, once. False if the loop cannot watch another.
+  /// Takes a non-blocking socket, once. False if it is none.
   bool open(Loop& loop, File socket, Wakeable& listener);
-  void set_listener(Wakeable& listener);
+  void set_listener(Wakeable& listener) { listener_ = &listener; }
   void start_tls(TlsSession session);
 
   /// Both are called again until they are no longer blocked.
@@ -38,8 +41,9 @@ class Stream {
 
   /// Adds what has arrived to `in`.
   Io fill();
-  /// Sends `out`, at once if it is large and else with the rest of the turn. Done means all of it.
-  Io flush();
+  /// Sends `out`, at once if it is large and else with the rest of the turn. Done means all of it. A caller that only
+  /// waits for the answer need not be woken by a send that succeeds.
+  Io flush(bool wakes_when_sent = true);
   Io send_now();
 
   /// Move bytes between the socket and a pipe inside the kernel; not for TLS. They add what they moved to `count`.
@@ -63,21 +67,40 @@ class Stream {
   Buffer out;
 
  private:
-  class Watch;
+  friend class StreamSet;
   enum Direction { reading, writing };
+  using Hook = boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 
+  /// Has the listener woken when the socket is ready.
+  Io block(Direction direction);
+  /// Has the listener woken in the next turn, so that a fast stream cannot starve the others.
+  Io pause();
+  void on_ready(Direction direction);
+  void send_put_off();
   Io after_system_call(long result, Direction direction);
   Io after_tls_call(int result);
   Io read_now();
 
-  Watch* watch_ = nullptr;
+  StreamSet* set_ = nullptr;
+  Wakeable* listener_ = nullptr;
+  Hook wake_hook_;
+  Hook send_hook_;
   TlsSession tls_;
   std::uint64_t bytes_sent_ = 0;
   int socket_ = -1;
   int error_ = 0;
   int unsent_ = 0;
+  std::uint32_t watched_events_ = 0;
   unsigned long tls_error_ = 0;
-  unsigned full_reads_ = 0;
+  unsigned reads_in_a_row_ = 0;
+  std::optional<Io> read_ahead_;  ///< What the next `fill` gives.
+  std::array<bool, 2> may_be_ready_{true, true};
+  std::array<bool, 2> is_awaited_{};
+  bool awaits_fill_ = false;
+  bool reads_in_bulk_ = false;
+  /// A short read has emptied the socket, unless its end or urgent data is there too.
+  bool must_read_on_ = false;
+  bool wakes_when_sent_ = false;
   bool is_connecting_ = false;
   bool cannot_send_ = false;
 };

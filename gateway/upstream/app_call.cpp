@@ -41,7 +41,7 @@ Fault AppCall::upload() {
         (stream.out.empty() || (!is_delivered() && stream.out.size() < kMostWithHead)))
       upload_fault_ = source->feed(stream.out);
     if (stream.out.empty() || upload_fault_ != Fault::none) break;
-    const Io io = stream.flush();
+    const Io io = stream.flush(has_final_head_ || (source != nullptr && !source->is_fed()));
     stopped_reading_ = io == Io::failed;  // Its reply may be there all the same.
     if (io != Io::done) break;
   }
