@@ -4,8 +4,9 @@ max_line_length = 120
 -- rules/script.cpp declares these in front of the engine and the kinds.
 files['rules'] = {
   read_globals = {
-    'PASS', 'REFUSE', 'WAIT', 'FAILED', 'REPEAT', 'UNDELIVERED', 'SUCCESS', 'FAILURE', 'UNKNOWN',
-    'pack', 'unpack_from', 'sub', 'byte', 'use', 'now',
+    'PASS', 'REFUSE', 'WAIT', 'FAILED', 'REPEAT', 'FOREVER',
+    'ADMIT', 'PEEK', 'INSPECT', 'FORGET', 'MARK', 'RENEW', 'UNDELIVERED', 'SUCCESS', 'FAILURE', 'UNKNOWN',
+    'pack', 'unpack_from', 'sub', 'byte', 'use', 'now', 'action',
   },
 }
 -- Only the engine talks to Redis and sets the clock.

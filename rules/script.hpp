@@ -32,11 +32,11 @@ class ScriptCall {
   void fail(Answer::Result result);
 
  private:
-  std::size_t number_of(const Rule& rule, Instant now);
-  void push(std::size_t number);
+  using Job = std::pair<const Rule*, Action>;
+  long number_of(const Job& job, Instant now);
 
   std::vector<Op*> ops_;
-  std::vector<const Rule*> rules_;
+  std::vector<Job> jobs_;
   std::string program_;
   std::string settings_;
   std::vector<double> numbers_;

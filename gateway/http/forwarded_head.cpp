@@ -20,14 +20,13 @@ bool is_credential(std::string_view name, const Config& config) {
 
 /// Gathers the forwarding headers that are kept from a trusted proxy.
 struct Forwarded {
-  void add(const Header& header, std::string& out) {
-    if (iequals(header.name, "X-Forwarded-For")) {
-      has_chain = true;
-      return;
-    }
-    has_proto |= iequals(header.name, "X-Forwarded-Proto");
-    has_host |= iequals(header.name, "X-Forwarded-Host");
-    append_header(out, header.name, header.value);
+  /// Whether the line stays as it is.
+  bool add(std::string_view name) {
+    const bool is_chain = iequals(name, "X-Forwarded-For");
+    has_chain |= is_chain;
+    has_proto |= iequals(name, "X-Forwarded-Proto");
+    has_host |= iequals(name, "X-Forwarded-Host");
+    return !is_chain;
   }
 
   void finish(const Request& request, const HeadChanges& changes, std::string& out) const {
@@ -45,8 +44,7 @@ struct Forwarded {
   bool has_host = false;
 };
 
-}  // namespace
-
+/// Whether only a trusted proxy may send this header.
 bool is_forwarding_header(std::string_view name, std::string_view client_ip_header) {
   const char first = to_lower(name[0]);
   return (first == 'x' && (is_header_named(name, "X-Forwarded-For") || is_header_named(name, "X-Forwarded-Proto") ||
@@ -54,25 +52,27 @@ bool is_forwarding_header(std::string_view name, std::string_view client_ip_head
          (first == 'f' && iequals(name, "Forwarded")) || is_header_named(name, client_ip_header);
 }
 
+}  // namespace
+
 void write_forwarded_head(const Request& request, std::string_view target, const HeadChanges& changes,
                           std::string& out) {
   out.clear();
   append(out, request.method, " ", changes.preflight_of != nullptr ? request.path : target, " HTTP/1.1\r\n");
   append_header(out, "Host", request.host.empty() ? "localhost" : request.host);
   Forwarded forwarded;
-  for (const Header& header : request.headers) {
-    const auto& [name, value] = header;
+  copy_headers(request.headers, out, [&](const Header& header) {
+    const std::string_view name = header.name;
     if (is_forwarding_header(name, changes.client_ip_header)) {
       // A proxy that sets X-Forwarded-For passes on a client's X_Forwarded_For, which many apps take for the same.
-      if (changes.is_peer_trusted && (is_spelled_with_dashes(name) || iequals(name, changes.client_ip_header)))
-        forwarded.add(header, out);
-    } else if (changes.needs_readable_reply && is_header_named(name, "Accept-Encoding")) {
-      append_header(out, name, decodable_codings(value));
-    } else if (!is_own_header(name) &&
-               (changes.preflight_of == nullptr || !is_credential(name, *changes.preflight_of))) {
-      append_header(out, name, value);
+      return changes.is_peer_trusted && (is_spelled_with_dashes(name) || iequals(name, changes.client_ip_header)) &&
+             forwarded.add(name);
     }
-  }
+    if (changes.needs_readable_reply && is_header_named(name, "Accept-Encoding")) {
+      append_header(out, name, decodable_codings(header.value));
+      return false;
+    }
+    return !is_own_header(name) && (changes.preflight_of == nullptr || !is_credential(name, *changes.preflight_of));
+  });
   forwarded.finish(request, changes, out);
   if (!changes.request_id.empty()) append_header(out, "X-Request-Id", changes.request_id);
 }

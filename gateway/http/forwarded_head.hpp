@@ -23,9 +23,6 @@ struct HeadChanges {
 void write_forwarded_head(const Request& request, std::string_view target, const HeadChanges& changes,
                           std::string& out);
 
-/// Whether only a trusted proxy may send this header.
-bool is_forwarding_header(std::string_view name, std::string_view client_ip_header);
-
 /// Trailer lines without those that could pass for the gateway's own word.
 std::string forwarded_trailers(std::string_view lines);
 

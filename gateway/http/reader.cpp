@@ -121,7 +121,7 @@ class MessageReader::Parser : public http::basic_parser<kIsRequest> {
     } else if (kIsRequest && field == http::field::expect && iequals(value, "100-continue")) {
       head_.expects_continue = !head_.is_http10;
     } else {
-      head_.headers.push_back({from_beast(name), value});
+      head_.headers.emplace_back() = {from_beast(name), value};
     }
   }
 

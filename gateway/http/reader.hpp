@@ -88,6 +88,28 @@ class MessageReader {
   bool is_done_ = true;
 };
 
+/// Appends those of a `Head`'s headers that stay. Neighbours are copied together, as they stand in its text.
+template <class Stays>
+void copy_headers(Headers headers, std::string& out, const Stays& stays) {
+  const char* begin = "";
+  const char* end = begin;
+  for (const Header& header : headers) {
+    if (!stays(header)) continue;
+    const auto& [name, value] = header;
+    const bool is_usual = value.data() == name.end() + 2 && name.end()[1] == ' ' && *value.end() == '\r';
+    if (name.data() != end || !is_usual) {
+      out.append(begin, end - begin);
+      begin = end = name.data();
+    }
+    if (is_usual) {
+      end = value.end() + 2;
+    } else {
+      append_header(out, name, value);
+    }
+  }
+  out.append(begin, end - begin);
+}
+
 inline void append_chunk(Buffer& out, std::string_view piece) {
   if (!piece.empty()) out.append(Decimal(piece.size(), 16), "\r\n", piece, "\r\n");
 }

@@ -5,6 +5,7 @@
 #include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #include "gateway/io/stream_set.hpp"
 
@@ -116,7 +117,8 @@ Io Stream::read_now() {
   if (tls_) {
     result = after_tls_call(SSL_read_ex(tls_.get(), room.data(), room.size(), &count));
   } else {
-    const long received = recv(socket_, room.data(), room.size(), 0);
+    // Here and in `send_now`, libc's wrapper would add two atomic writes, for the sake of pthread_cancel.
+    const long received = syscall(SYS_recvfrom, socket_, room.data(), room.size(), 0, nullptr, nullptr);
     count = std::max(received, 0L);
     result = after_system_call(received, reading);
   }
@@ -156,7 +158,7 @@ Io Stream::send_now() {
       // Part of a record may be out, which OpenSSL does not count yet.
       bytes_sent_ += result == Io::blocked ? 1 : 0;
     } else {
-      const long sent = send(socket_, out.view().data(), out.size(), MSG_NOSIGNAL);
+      const long sent = syscall(SYS_sendto, socket_, out.view().data(), out.size(), MSG_NOSIGNAL, nullptr, 0);
       count = std::max(sent, 0L);
       result = after_system_call(sent, writing);
     }

@@ -110,7 +110,7 @@ Task<Fault> AppCall::read_head() {
     if (has_final_head_) co_return Fault::none;
     if (client == nullptr || head().status == 100) continue;
     std::string lines;
-    for (const auto& [name, value] : head().headers) append_header(lines, name, value);
+    copy_headers(head().headers, lines, [](const Header& /*header*/) { return true; });
     client->add_interim_reply(head().status, head().reason, lines);
   }
 }

@@ -1,10 +1,10 @@
 -- The argument is a token (12 bytes) and the guess.
 local _, tries, lease = ...
-local codes = use('code', tries)
+local codes = use('code', action, tries)
 local WRONG, HELD, GUESSES_ADD_UP_FOR = 0, 1, 10 * 60 * 1000
 
-return {
-  admit = function(record, argument)
+if action == ADMIT then
+  return function(record, argument)
     local state, guess = codes.read(record), sub(argument, 13)
     if codes.is_locked(state) then return codes.refuse_locked(state) end
     if state.holder ~= '' then return REFUSE, nil, nil, HELD end
@@ -23,25 +23,25 @@ return {
     end
     local new, expiry = codes.write(state)
     return REFUSE, new, expiry, WRONG
-  end,
-
-  renew = function(record, argument)
+  end
+elseif action == RENEW then
+  return function(record, argument)
     local state = codes.read(record)
     if state.holder ~= sub(argument, 1, 12) then return nil end
     state.held_until = now + lease
     return codes.write(state)
-  end,
+  end
+elseif action == INSPECT then
+  return codes.inspect
+end
 
-  settle = function(record, outcome, _, argument)
-    local state = codes.read(record)
-    if state.holder ~= sub(argument, 1, 12) then return nil end
-    if outcome == FAILURE or outcome == UNDELIVERED then
-      state.holder, state.held_until = '', 0
-    else
-      codes.spend(state)
-    end
-    return codes.write(state)
-  end,
-
-  inspect = codes.inspect,
-}
+return function(record, argument)
+  local state = codes.read(record)
+  if state.holder ~= sub(argument, 1, 12) then return nil end
+  if action == FAILURE or action == UNDELIVERED then
+    state.holder, state.held_until = '', 0
+  else
+    codes.spend(state)
+  end
+  return codes.write(state)
+end

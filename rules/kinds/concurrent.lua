@@ -27,24 +27,24 @@ local function with(holders, token)
   return holders .. token .. lease_end, now + lease
 end
 
-return {
-  admit = function(record, token)
+if action == ADMIT then
+  return function(record, token)
     local holders = live(record)
     if #holders >= most * ENTRY then return waits == 1 and WAIT or REFUSE end
     return PASS, with(holders, token)
-  end,
-
-  renew = function(record, token)
+  end
+elseif action == RENEW then
+  return function(record, token)
     -- A lease that lapsed while Redis or the gateway stalled is taken up again, if there is still room.
     local holders = live(record)
     local others = without(holders, token) or (#holders < most * ENTRY and holders)
     if others then return with(others, token) end
-  end,
+  end
+elseif action == INSPECT then
+  return function(record) return #live(record) / ENTRY end
+end
 
-  settle = function(record, _, _, token)
-    local others = without(live(record), token)
-    if others then return #others > 0 and others end
-  end,
-
-  inspect = function(record) return #live(record) / ENTRY end,
-}
+return function(record, token)
+  local others = without(live(record), token)
+  if others then return #others > 0 and others end
+end

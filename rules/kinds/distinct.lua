@@ -1,8 +1,8 @@
 -- Record: when the window opened (6 bytes), then per value, least recently used first: 12 bytes of its digest, its
 -- first and its last use (6 bytes each), and its uses (4 bytes). The argument is the digest.
 -- For a known value, the answer's text is its last use and its uses, so that a refund can put the last use back.
-local slides = ...
-local count, span, end_of = use('window', select(2, ...))
+local slides, count, span = ...
+local end_of = use('window', action, select(3, ...))
 local ENTRY = 28
 
 local function last_use(entries, at) return (unpack_from('>I6', entries, at + 18)) end
@@ -27,8 +27,8 @@ local function room_at(opened, entries)
   return last_use(entries, math.max(0, #entries - count * ENTRY) + 1) + span
 end
 
-return use('limit', 0, 0, {
-  admit = function(record, digest)
+if action == ADMIT then
+  return use('limit', action, 0, 0, function(record, digest)
     local opened, entries = live(record)
     local at, first, uses, before = position(entries, digest), now, 0, nil
     if at then
@@ -40,28 +40,28 @@ return use('limit', 0, 0, {
     uses = math.min(uses + 1, 2 ^ 31)
     return PASS, pack('>I6', opened) .. entries .. pack('>c12I6I6I4', digest, first, now, uses),
       slides == 1 and now + span or end_of(opened), count, 0, 0, before and before .. pack('>I4', uses)
-  end,
-
-  settle = function(record, _, charged_at, argument)
-    local opened, entries = live(record)
-    local digest = sub(argument, 1, 12)
-    local at = position(entries, digest)
-    if not at then return nil end
-    local first, last, uses = unpack_from('>I6I6I4', entries, at + 12)
-    if first > charged_at then return nil end
-    entries = sub(entries, 1, at - 1) .. sub(entries, at + ENTRY)
-    if last == charged_at and sub(argument, 19) == pack('>I4', uses) then -- Nobody has used the value since.
-      last = unpack_from('>I6', argument, 13)
-      while at > 1 and last_use(entries, at - ENTRY) > last do at = at - ENTRY end
-    end
-    if uses > 1 then
-      entries = sub(entries, 1, at - 1) .. pack('>c12I6I6I4', digest, first, last, uses - 1) .. sub(entries, at)
-    end
-    return #entries > 0 and pack('>I6', opened) .. entries
-  end,
-
-  inspect = function(record)
+  end)
+elseif action == INSPECT then
+  return use('limit', action, 0, 0, function(record)
     local opened, entries = live(record)
     return count, #entries / ENTRY, room_at(opened, entries) - now, #entries
-  end,
-})
+  end)
+end
+
+return use('limit', action, 0, 0, function(record, argument, charged_at)
+  local opened, entries = live(record)
+  local digest = sub(argument, 1, 12)
+  local at = position(entries, digest)
+  if not at then return nil end
+  local first, last, uses = unpack_from('>I6I6I4', entries, at + 12)
+  if first > charged_at then return nil end
+  entries = sub(entries, 1, at - 1) .. sub(entries, at + ENTRY)
+  if last == charged_at and sub(argument, 19) == pack('>I4', uses) then -- Nobody has used the value since.
+    last = unpack_from('>I6', argument, 13)
+    while at > 1 and last_use(entries, at - ENTRY) > last do at = at - ENTRY end
+  end
+  if uses > 1 then
+    entries = sub(entries, 1, at - 1) .. pack('>c12I6I6I4', digest, first, last, uses - 1) .. sub(entries, at)
+  end
+  return #entries > 0 and pack('>I6', opened) .. entries
+end)

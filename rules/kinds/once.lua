@@ -6,7 +6,6 @@
 local period, hold_unknown, lease, waits, replays = ...
 local PENDING, DONE, MOST_REPLAYS = byte('P'), byte('D'), 100
 local TAKEN, UNDER_WAY, DIFFERS = 0, 1, 2
-local FOREVER = math.huge
 local busy = waits == 1 and WAIT or REFUSE
 local claim_ends = now + lease + hold_unknown
 local claim = pack('>BI6I6', PENDING, claim_ends, now + lease)
@@ -41,8 +40,8 @@ local function answer_repeat(record, state, argument)
   return REPEAT + REFUSE, sub(record, 1, 7) .. string.char(given + 1) .. sub(record, 9), TAKEN, sub(record, 41)
 end
 
-return {
-  admit = function(record, argument)
+if action == ADMIT then
+  return function(record, argument)
     local state = read(record)
     if not state then return PASS, claim .. argument, claim_ends end
     if replays == 1 then
@@ -51,29 +50,29 @@ return {
     end
     if is_under_way(record, state) then return busy, nil, nil, UNDER_WAY end
     return REFUSE, nil, nil, TAKEN
-  end,
-
-  renew = function(record, argument)
+  end
+elseif action == RENEW then
+  return function(record, argument)
     if is_held_by(record, argument) and unpack_from('>I6', record, 8) > 0 then return claim .. argument, claim_ends end
-  end,
-
-  settle = function(record, outcome, _, argument)
-    -- A success counts even if its claim has lapsed or was lost.
-    if outcome == SUCCESS then
-      if period == 0 or read(record) ~= DONE then return done(sub(argument, 13)) end
-    elseif is_held_by(record, argument) then
-      if outcome ~= UNKNOWN then return false end
-      return pack('>BI6I6', PENDING, now + hold_unknown, 0) .. argument, now + hold_unknown
-    end
-  end,
-
-  mark = function(record)
+  end
+elseif action == MARK then
+  return function(record)
     if period == 0 or read(record) ~= DONE then return done('') end
-  end,
-
-  inspect = function(record)
+  end
+elseif action == INSPECT then
+  return function(record)
     local state, ends = read(record)
     if not state then return 0, 0 end
     return state == DONE and 3 or is_under_way(record, state) and 1 or 2, ends == FOREVER and 0 or ends - now
-  end,
-}
+  end
+end
+
+return function(record, argument)
+  -- A success counts even if its claim has lapsed or was lost.
+  if action == SUCCESS then
+    if period == 0 or read(record) ~= DONE then return done(sub(argument, 13)) end
+  elseif is_held_by(record, argument) then
+    if action ~= UNKNOWN then return false end
+    return pack('>BI6I6', PENDING, now + hold_unknown, 0) .. argument, now + hold_unknown
+  end
+end

@@ -13,27 +13,27 @@ local function read(record)
   return level, low_at, now
 end
 
-return use('limit', ban, restarts, {
-  admit = function(record)
+if action == ADMIT then
+  return use('limit', action, ban, restarts, function(record)
     local level, low_at, time = read(record)
     local excess = level + 1 - burst
     if excess > ROUNDING then
       return REFUSE, nil, time + ceil(level * interval), burst, 0, ceil((excess - ROUNDING) * interval)
     end
     return PASS, pack('>I6dI6', time, level + 1, low_at), time + ceil((level + 1) * interval), burst, 0, 0
-  end,
-
-  -- Gives back only what is still in the bucket. If that ran low since the hit, the hit has been draining.
-  -- A level of one or more vouches for one whole refund only, so a refund counts as running low.
-  settle = function(record, _, at)
-    local level, low_at, time = read(record)
-    level = level - (low_at > at and math.max(0, 1 - (time - at) / interval) or 1)
-    return level > ROUNDING and pack('>I6dI6', time, level, (level < 1 or at < time) and time or low_at)
-  end,
-
-  inspect = function(record)
+  end)
+elseif action == INSPECT then
+  return use('limit', action, ban, restarts, function(record)
     local level = read(record)
     local used = math.max(0, ceil(level - ROUNDING))
     return burst, used, ceil((level - math.min(used, burst) + 1) * interval), used
-  end,
-})
+  end)
+end
+
+-- Gives back only what is still in the bucket. If that ran low since the hit, the hit has been draining.
+-- A level of one or more vouches for one whole refund only, so a refund counts as running low.
+return use('limit', action, ban, restarts, function(record, _, at)
+  local level, low_at, time = read(record)
+  level = level - (low_at > at and math.max(0, 1 - (time - at) / interval) or 1)
+  return level > ROUNDING and pack('>I6dI6', time, level, (level < 1 or at < time) and time or low_at)
+end)

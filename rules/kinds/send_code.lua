@@ -1,10 +1,10 @@
 -- A new code is only a draft until its send has gone out, so a failed send makes none. Sends that overlap share it.
 -- The argument is a token (12 bytes), a fresh code and ':'. In a settlement, the code that was sent follows.
 local valid, tries, lease = ...
-local codes = use('code', tries)
+local codes = use('code', action, tries)
 
-return {
-  admit = function(record, argument)
+if action == ADMIT then
+  return function(record, argument)
     local state = codes.read(record)
     if codes.is_locked(state) then return codes.refuse_locked(state) end
     if state.code ~= '' and state.holder == '' and now < state.born + 3 * valid then
@@ -20,30 +20,30 @@ return {
     state.draft_until = now + lease
     local new, expiry = codes.write(state)
     return PASS, new, expiry, 0, 0, 0, state.draft
-  end,
-
-  renew = function(record)
+  end
+elseif action == RENEW then
+  return function(record)
     local state = codes.read(record)
     if state.draft == '' then return nil end
     state.draft_until = now + lease
     return codes.write(state)
-  end,
+  end
+elseif action == INSPECT then
+  return codes.inspect
+end
 
-  settle = function(record, outcome, _, argument)
-    local state, sent = codes.read(record), string.match(argument, ':(%d+)$', 13)
-    if outcome == SUCCESS or outcome == UNKNOWN then
-      if sent ~= state.code then
-        if sent ~= state.draft then return nil end
-        codes.spend(state)
-        state.code, state.born = sent, now
-      end
-      state.valid_until = now + valid
-      if sent == state.draft then codes.drop_draft(state) end
-    elseif state.sender == sub(argument, 1, 12) then
-      codes.drop_draft(state)
+return function(record, argument)
+  local state, sent = codes.read(record), string.match(argument, ':(%d+)$', 13)
+  if action == SUCCESS or action == UNKNOWN then
+    if sent ~= state.code then
+      if sent ~= state.draft then return nil end
+      codes.spend(state)
+      state.code, state.born = sent, now
     end
-    return codes.write(state)
-  end,
-
-  inspect = codes.inspect,
-}
+    state.valid_until = now + valid
+    if sent == state.draft then codes.drop_draft(state) end
+  elseif state.sender == sub(argument, 1, 12) then
+    codes.drop_draft(state)
+  end
+  return codes.write(state)
+end

@@ -1,7 +1,7 @@
 -- One "N per span". For a calendar window, the gateway sends the edges of the three windows around its own time.
--- Returns the count, the span, and a function from when a window opened to when it ends.
-local count, span, earlier, starts, ends, later = ...
-if ends == 0 then return count, span, function(opened) return opened + span end end
+-- Returns a function from when a window opened to when it ends.
+local span, earlier, starts, ends, later = ...
+if ends == 0 then return function(opened) return opened + span end end
 
 if now < earlier or now >= later then -- The clocks are far apart, which only minutes and hours can be.
   starts = now - (now - starts) % span
@@ -11,4 +11,4 @@ elseif now < starts then
 elseif now >= ends then
   starts, ends = ends, later
 end
-return count, span, function(opened) return opened >= starts and ends or 0 end
+return function(opened) return opened >= starts and ends or 0 end

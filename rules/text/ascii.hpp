@@ -64,7 +64,7 @@ inline bool contains(std::string_view text, std::string_view part) { return find
 
 constexpr bool iequals(std::string_view a, std::string_view b) {
   return a.size() == b.size() &&
-         std::equal(a.begin(), a.end(), b.begin(), [](char x, char y) { return to_lower(x) == to_lower(y); });
+         (a == b || std::equal(a.begin(), a.end(), b.begin(), [](char x, char y) { return to_lower(x) == to_lower(y); }));
 }
 constexpr bool istarts_with(std::string_view text, std::string_view start) {
   return iequals(text.substr(0, start.size()), start);
