@@ -101,8 +101,8 @@ long ScriptCall::number_of(const Job& job, Instant now) {
   kind.write_settings(numbers_, now);
   settings_.append(rule.type->name).push_back('\0');
   const bool survives_a_guards_refusal = kind.step == Step::limits && !kind.settles(Outcome::failure);
-  for (const int number : {static_cast<int>(job.second), static_cast<int>(kind.step), rule.is_shadow ? 1 : 0, survives_a_guards_refusal ? 1 : 0,
-                           static_cast<int>(numbers_.size())}) {
+  for (const int number : {static_cast<int>(job.second), static_cast<int>(kind.step), rule.is_shadow ? 1 : 0,
+                           survives_a_guards_refusal ? 1 : 0, static_cast<int>(numbers_.size())}) {
     append_bytes(settings_, static_cast<std::uint8_t>(number));
   }
   for (const double number : numbers_) append_bytes(settings_, number);

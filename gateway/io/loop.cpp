@@ -1,5 +1,7 @@
 #include "gateway/io/loop.hpp"
 
+#include <thread>
+
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
@@ -67,32 +69,33 @@ StreamSet& Loop::streams() const { return context_->streams; }
 void Loop::run() {
   const auto work = asio::make_work_guard(context_->io);
   constexpr std::size_t kEventsOfABusyTurn = 4;
+  constexpr std::size_t kEventsOfAFullTurn = 16;
   constexpr int kMostTurnsDeferred = 4;
-  auto& [streams, io, news, signals, deferred, awaits_news] = *context_;
+  StreamSet& streams = context_->streams;
+  std::vector<Wakeable*>& deferred = context_->deferred;
   std::size_t events = 0;
-  for (int turns_deferred = 0; !io.stopped();) {
+  for (int turns_deferred = 0; !context_->io.stopped(); events += streams.receive()) {
     streams.serve();
+    const bool may_rest = deferred.empty() && !streams.has_paused_streams();
     if (!deferred.empty() && (events < kEventsOfABusyTurn || ++turns_deferred == kMostTurnsDeferred)) {
       for (turns_deferred = 0; !deferred.empty(); deferred.pop_back()) deferred.back()->wake();
     }
+    // In a crowd more is about to arrive, and being woken for each message costs this thread and its peers a tenth
+    // of their time. With the kernel's slack, the pause is under 0.1 ms.
+    const bool gathers = may_rest && events > 0 && events < kEventsOfAFullTurn && streams.is_crowded();
+    if (gathers) std::this_thread::sleep_for(std::chrono::microseconds(20));
     forget_time();
-    if (events < kEventsOfABusyTurn && !streams.has_paused_streams()) {
-      sleep();
-      events = 0;
-    } else {
-      events = io.poll();
-    }
-    events += streams.receive();
+    events = gathers || events >= kEventsOfABusyTurn || streams.has_paused_streams() ? context_->io.poll() : sleep();
   }
-  io.restart();
+  context_->io.restart();
 }
 
-void Loop::sleep() {
+std::size_t Loop::sleep() {
   if (!std::exchange(context_->awaits_news, true)) {
     context_->news.async_wait(asio::posix::descriptor_base::wait_read,
                               Recycled([this](boost::system::error_code) { context_->awaits_news = false; }));
   }
-  context_->io.run_one();
+  return context_->io.run_one();
 }
 
 void Loop::stop() { context_->io.stop(); }

@@ -83,7 +83,7 @@ class Loop {
   friend class Timer;
   struct Context;
 
-  void sleep();
+  std::size_t sleep();
 
   static inline thread_local constinit Time turn_time;
   std::unique_ptr<Context> context_;

@@ -85,6 +85,7 @@ class Stream {
   Wakeable* listener_ = nullptr;
   Hook wake_hook_;
   Hook send_hook_;
+  Time counted_in_;
   TlsSession tls_;
   std::uint64_t bytes_sent_ = 0;
   int socket_ = -1;

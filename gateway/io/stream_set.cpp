@@ -9,7 +9,8 @@ StreamSet::StreamSet() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {
 }
 
 bool StreamSet::watch(Stream& stream, Stream::Direction direction) {
-  const std::uint32_t events = EPOLLET | EPOLLIN | EPOLLPRI | EPOLLRDHUP | (direction == Stream::writing ? EPOLLOUT : 0U);
+  const std::uint32_t events =
+      EPOLLET | EPOLLIN | EPOLLPRI | EPOLLRDHUP | (direction == Stream::writing ? EPOLLOUT : 0U);
   if ((events & ~stream.watched_events_) == 0) return true;
   epoll_event event{events, {.fd = stream.socket_}};
   if (epoll_ctl(epoll_.get(), stream.watched_events_ == 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, stream.socket_, &event) != 0)
@@ -24,6 +25,15 @@ void StreamSet::wake_soon(Stream& stream) {
   if (!stream.wake_hook_.is_linked()) waking_.push_back(stream);
 }
 
+void StreamSet::close_census() {
+  constexpr Duration kCensus = 2ms;
+  constexpr long kCrowd = 96;
+  const Clock::duration lasted = Loop::now() - census_began_;
+  if (lasted < kCensus) return;
+  is_crowded_ = std::exchange(counted_, 0) >= kCrowd && lasted < 2 * kCensus;
+  census_began_ = Loop::now();
+}
+
 std::size_t StreamSet::receive() {
   // A longer turn would keep the app and the clients waiting for work.
   constexpr int kMostEventsPerTurn = 256;
@@ -33,11 +43,13 @@ std::size_t StreamSet::receive() {
   for (const epoll_event& event : std::span(events).first(count)) {
     Stream* stream = by_socket_[event.data.fd];
     if (stream == nullptr) continue;
+    if (std::exchange(stream->counted_in_, census_began_) != census_began_) ++counted_;
     constexpr std::uint32_t kBroken = EPOLLERR | EPOLLHUP;
     stream->must_read_on_ |= (event.events & (kBroken | EPOLLRDHUP | EPOLLPRI)) != 0;
     if ((event.events & (kBroken | EPOLLOUT)) != 0) stream->on_ready(Stream::writing);
     if ((event.events & ~EPOLLOUT) != 0) stream->on_ready(Stream::reading);
   }
+  close_census();
   return count;
 }
 

@@ -26,6 +26,8 @@ class StreamSet {
   void serve();
   /// Whether a stream has made way for the others, and wants to go on.
   [[nodiscard]] bool has_paused_streams() const { return !paused_.empty(); }
+  /// Whether very many different streams have had news in the last few milliseconds.
+  [[nodiscard]] bool is_crowded() const { return is_crowded_; }
 
  private:
   friend class Stream;
@@ -37,6 +39,7 @@ class StreamSet {
   bool watch(Stream& stream, Stream::Direction direction);
   void forget(const Stream& stream) { by_socket_[stream.socket_] = nullptr; }
   void wake_soon(Stream& stream);
+  void close_census();
 
   File epoll_;
   /// A child process that is just starting keeps a closed socket in the set, so events must not point at streams.
@@ -44,6 +47,9 @@ class StreamSet {
   Queue<&Stream::wake_hook_> waking_;
   Queue<&Stream::wake_hook_> paused_;
   Queue<&Stream::send_hook_> sending_;
+  Time census_began_;
+  std::size_t counted_ = 0;
+  bool is_crowded_ = false;
 };
 
 }  // namespace stile

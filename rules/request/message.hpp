@@ -20,7 +20,8 @@ using Headers = std::span<const Header>;
 constexpr bool is_header_named(std::string_view name, std::string_view wanted) {
   const auto plain = [](char c) { return is_letter(c) || is_digit(c) ? to_lower(c) : '-'; };
   return name.size() == wanted.size() &&
-         (name == wanted || std::equal(name.begin(), name.end(), wanted.begin(), [&](char a, char b) { return plain(a) == plain(b); }));
+         (name == wanted ||
+          std::equal(name.begin(), name.end(), wanted.begin(), [&](char a, char b) { return plain(a) == plain(b); }));
 }
 
 inline bool is_spelled_with_dashes(std::string_view name) {

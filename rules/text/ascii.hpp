@@ -63,8 +63,8 @@ inline std::size_t find_text(std::string_view text, std::string_view part, std::
 inline bool contains(std::string_view text, std::string_view part) { return find_text(text, part) != npos; }
 
 constexpr bool iequals(std::string_view a, std::string_view b) {
-  return a.size() == b.size() &&
-         (a == b || std::equal(a.begin(), a.end(), b.begin(), [](char x, char y) { return to_lower(x) == to_lower(y); }));
+  return a.size() == b.size() && (a == b || std::equal(a.begin(), a.end(), b.begin(),
+                                                       [](char x, char y) { return to_lower(x) == to_lower(y); }));
 }
 constexpr bool istarts_with(std::string_view text, std::string_view start) {
   return iequals(text.substr(0, start.size()), start);
