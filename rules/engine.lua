@@ -1,10 +1,10 @@
 -- Runs a batch of requests: one MGET for all, then each in turn, which tests all its records before it writes any.
 -- Times are in milliseconds. script.cpp puts the constants and the kinds' modules in front of this file.
 --
--- KEYS       one record per op
+-- KEYS       the records, each once
 -- ARGV[1]    the deadline and a test's clock, each 0 for none
 -- ARGV[2]    the jobs, each a rule and an action: module, action, step, is shadow, survives a guard's refusal, settings
--- ARGV[3]    each op's job in 16 bits, negative if its request has more ops
+-- ARGV[3]    for each op, in 16 bits each: its job, negative if its request has more ops, and its key
 -- ARGV[4...] each op's argument; empty ones at the end are left out
 -- Reply      the time and each op's answer, packed; then the texts that answers point to. An answer is a byte for its
 --            result, then any of: 'n' and three numbers, 't' and its text's place, 'u' if it passed but is unwritten,
@@ -18,7 +18,7 @@
 -- A record is a string, or false if there is none. A new record of nil changes nothing, and an expiry of nil keeps the
 -- one that the record has.
 
-local REPEAT_STEP, LIMITS_STEP, NO_STEP = 1, 2, 99
+local REPEAT_STEP, LIMITS_STEP, NO_STEP, KEPT = 1, 2, 99, true
 local KEYS, ARGV, call, rep = KEYS, ARGV, redis.call, string.rep
 
 local deadline
@@ -44,27 +44,17 @@ do
   end
 end
 
-local program = {unpack_from('<' .. rep('h', #KEYS), ARGV[3])}
-local stored = call('MGET', unpack(KEYS))
-local written, rewritten, printed, answers, reply = {}, {}, {}, {}, {''}
+local ops = #ARGV[3] / 4
+local program = {unpack_from('<' .. rep('hh', ops), ARGV[3])}
+-- By key. A record that has changed has an expiry, and is written once, at the end.
+local records, expiries = call('MGET', unpack(KEYS)), {}
+-- By op. A test is an admit's result, new record, expiry and answer.
+local tests, answers = {}, {}
+local reply = {''}
 
-local function write(key, record, expiry, is_last)
-  if expiry and expiry <= now then record = false end
-  if written[key] ~= nil and not is_last then -- A busy key is written once more, at the end.
-    written[key], rewritten[key] = record, expiry or rewritten[key] or false
-    return
-  end
-  written[key] = record
-  if not record then return call('DEL', key) end
-  if not expiry then return call('SET', key, record, 'KEEPTTL') end
-  if expiry == FOREVER then return call('SET', key, record) end
-  -- Redis would print each number anew, slowly, and most of a batch's expiries are the same.
-  local text = printed[expiry]
-  if not text then
-    text = string.format('%d', expiry)
-    printed[expiry] = text
-  end
-  return call('SET', key, record, 'PXAT', text)
+local function change(op, record, expiry)
+  local key = program[2 * op]
+  if record ~= nil then records[key], expiries[key] = record, expiry or expiries[key] or KEPT end
 end
 
 local function pointer_to(text)
@@ -72,73 +62,98 @@ local function pointer_to(text)
   return pack('<cH', 't', #reply - 1)
 end
 
--- Tests a request's ops on the way down, and writes on the way back, when the earliest step that refuses is known.
-local function admit(op, stop, waits)
-  local key, argument, number = KEYS[op], ARGV[op + 3], program[op]
-  local job, record = jobs[number < 0 and -number or number], written[key]
-  if record == nil then record = stored[op] end
-  -- Every key that is new to a rule gets the same answer.
-  local is_new = not record and (not argument or argument == '')
-  local known = is_new and job.for_new_keys
-  local result, new, expiry, answer, a, b, c, text
-  if known then
-    result, new, expiry, answer = known[1], known[2], known[3], known[4]
-  else
-    result, new, expiry, a, b, c, text = job.run(record, argument)
-    answer = a and pack('<Bcddd', result, 'n', a, b or 0, c or 0) or string.char(result)
-    if text then answer = answer .. pointer_to(text) end
-    if is_new then job.for_new_keys = {result, new, expiry, answer} end
-  end
-  answers[op] = answer
-
-  local step = result ~= PASS and job.enforces and (result >= REPEAT and REPEAT_STEP or job.step)
-  if step and step <= stop then stop, waits = step, (step < stop or waits) and result % REPEAT == WAIT end
-  local last = op
-  if number < 0 then last, stop, waits = admit(op + 1, stop, waits) end
-  if job.action == PEEK then return last, stop, waits end
-
-  if result ~= PASS then -- A ban, a wrong guess, a replay.
-    if step == stop and new ~= nil then write(key, new, expiry) end
-  elseif stop == NO_STEP or (job.step == LIMITS_STEP and stop > LIMITS_STEP and (waits or job.survives)) then
-    write(key, new, expiry)
-  else
-    answers[op] = answer .. 'u'
-  end
-  return last, stop, waits
-end
-
-local function act(op, job)
-  local key, argument, action = KEYS[op], ARGV[op + 3], job.action
-  local record, new, expiry = written[key], nil, nil
-  if record == nil then record = stored[op] end
+local function act(op, job, record, argument)
+  local action = job.action
   answers[op] = record and '\0f' or '\0'
   if action >= UNDELIVERED then
-    new, expiry = job.run(record, sub(argument, 9), (unpack_from('<d', argument)))
+    change(op, job.run(record, sub(argument, 9), (unpack_from('<d', argument))))
   elseif action == FORGET then
-    new = false
+    change(op, false)
   elseif action == INSPECT then
     local found = {job.run(record)}
     answers[op] = answers[op] .. pointer_to(pack('<' .. rep('d', #found), unpack(found)))
   else
-    new, expiry = job.run(record, argument)
+    change(op, job.run(record, argument))
   end
-  if new ~= nil then write(key, new, expiry) end
-  return op
 end
 
-local first, ops = 1, #KEYS
+-- For a request that some rule does not pass. What it still changes depends on the earliest step that refuses it.
+local function resolve(first, last)
+  local steps, stop, waits = {}, NO_STEP, true
+  for op = first, last do
+    local job, result = jobs[math.abs(program[2 * op - 1])], tests[op][1]
+    local step = result ~= PASS and job.enforces and (result >= REPEAT and REPEAT_STEP or job.step)
+    if step and step <= stop then stop, waits = step, (step < stop or waits) and result % REPEAT == WAIT end
+    steps[op] = step
+  end
+  for op = first, last do
+    local job, result, new, expiry = jobs[math.abs(program[2 * op - 1])], unpack(tests[op], 1, 3)
+    if result ~= PASS then -- A ban, a wrong guess, a replay.
+      if steps[op] == stop then change(op, new, expiry) end
+    elseif stop == NO_STEP or (job.step == LIMITS_STEP and stop > LIMITS_STEP and (waits or job.survives)) then
+      change(op, new, expiry)
+    else
+      answers[op] = answers[op] .. 'u'
+    end
+  end
+end
+
+local first = 1
 local function run_the_rest()
-  while first <= ops do
-    local job = jobs[program[first]]
-    first = 1 + (job and job.action > PEEK and act(first, job) or admit(first, NO_STEP, true))
+  local all_pass = true
+  for op = first, ops do
+    local number, record, argument = program[2 * op - 1], records[program[2 * op]], ARGV[op + 3]
+    local job = jobs[number < 0 and -number or number]
+    if job.action > PEEK then
+      act(op, job, record, argument)
+      first = op + 1
+    else
+      -- Every key that is new to a rule gets the same answer.
+      local is_new = not record and (not argument or argument == '')
+      local test = is_new and job.for_new_keys
+      if not test then
+        local result, new, expiry, a, b, c, text = job.run(record, argument)
+        local answer = a and pack('<Bcddd', result, 'n', a, b or 0, c or 0) or string.char(result)
+        test = {result, new, expiry, text and answer .. pointer_to(text) or answer}
+        if is_new then job.for_new_keys = test end
+      end
+      tests[op], answers[op] = test, test[4]
+      if test[1] ~= PASS then all_pass = false end
+      if number > 0 then
+        if job.action == ADMIT and all_pass then
+          for each = first, op do change(each, tests[each][2], tests[each][3]) end
+        elseif job.action == ADMIT then
+          resolve(first, op)
+        end
+        first, all_pass = op + 1, true
+      end
+    end
   end
 end
 while not pcall(run_the_rest) do -- A damaged record fails its own request, and no other.
   repeat
     answers[first], first = string.char(FAILED), first + 1
-  until program[first - 1] > 0
+  until program[2 * first - 3] > 0
 end
 
-for key, expiry in pairs(rewritten) do write(key, written[key], expiry, true) end
+-- Redis would print each number anew, slowly, and most of a batch's expiries are the same.
+local printed = {}
+for key = 1, #KEYS do
+  local expiry = expiries[key]
+  if expiry then
+    local record = records[key]
+    if not record or (expiry ~= KEPT and expiry <= now) then
+      call('DEL', KEYS[key])
+    elseif expiry == KEPT then
+      call('SET', KEYS[key], record, 'KEEPTTL')
+    elseif expiry == FOREVER then
+      call('SET', KEYS[key], record)
+    else
+      printed[expiry] = printed[expiry] or string.format('%d', expiry)
+      call('SET', KEYS[key], record, 'PXAT', printed[expiry])
+    end
+  end
+end
+
 reply[1] = pack('<d', now) .. table.concat(answers)
 return reply

@@ -74,6 +74,8 @@ ScriptCall::Clocks ScriptCall::clocks(Instant deadline, Instant test_now) {
 
 void ScriptCall::clear() {
   ops_.clear();
+  records_.clear();
+  hashes_.clear();
   jobs_.clear();
   program_.clear();
   settings_.clear();
@@ -84,12 +86,24 @@ void ScriptCall::add(std::span<Op* const> request, Instant now) {
   for (Op* op : request) {
     const bool goes_on = op->action <= Action::peek && op != request.back();
     append_bytes(program_, static_cast<std::int16_t>(number_of({op->rule, op->action}, now) * (goes_on ? -1 : 1)));
+    append_bytes(program_, static_cast<std::int16_t>(number_of(op->record)));
     if (!op->argument.empty()) {
       arguments_.resize(kFirstOwnArgument + ops_.size());
       arguments_.emplace_back(op->argument);
     }
     ops_.push_back(op);
   }
+}
+
+long ScriptCall::number_of(std::string_view record) {
+  // A call is short, so this search is quicker than a hash table.
+  const std::size_t hash = TextHash()(record);
+  for (auto at = hashes_.begin(); (at = std::find(at, hashes_.end(), hash)) != hashes_.end(); ++at) {
+    if (records_[at - hashes_.begin()] == record) return at - hashes_.begin() + 1;
+  }
+  hashes_.push_back(hash);
+  records_.push_back(record);
+  return std::ssize(records_);
 }
 
 long ScriptCall::number_of(const Job& job, Instant now) {

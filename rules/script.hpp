@@ -24,6 +24,8 @@ class ScriptCall {
   void add(std::span<Op* const> request, Instant now);
 
   [[nodiscard]] std::span<Op* const> ops() const { return ops_; }
+  /// The call's keys.
+  [[nodiscard]] std::span<const std::string_view> records() const { return records_; }
   /// What follows the keys and the clocks.
   std::span<const std::string_view> arguments();
 
@@ -33,9 +35,12 @@ class ScriptCall {
 
  private:
   using Job = std::pair<const Rule*, Action>;
+  long number_of(std::string_view record);
   long number_of(const Job& job, Instant now);
 
   std::vector<Op*> ops_;
+  std::vector<std::string_view> records_;
+  std::vector<std::size_t> hashes_;
   std::vector<Job> jobs_;
   std::string program_;
   std::string settings_;

@@ -33,7 +33,8 @@ inline thread_local constinit std::array<Shelf, std::bit_width(kLargestKept)> sh
 /// The size that `take` really gives.
 constexpr std::size_t rounded(std::size_t size) { return std::bit_ceil(std::max(size, kSmallest)); }
 
-inline void* take(std::size_t size) {
+/// Both are inlined, since most sizes are constants.
+[[gnu::always_inline]] inline void* take(std::size_t size) {
   size = rounded(size);
   if (size > kLargestKept || shelves[std::countr_zero(size)].first == nullptr) return ::operator new(size);
   Shelf& shelf = shelves[std::countr_zero(size)];
@@ -41,7 +42,7 @@ inline void* take(std::size_t size) {
   return std::exchange(shelf.first, shelf.first->next);
 }
 
-inline void give(void* block, std::size_t size) noexcept {
+[[gnu::always_inline]] inline void give(void* block, std::size_t size) noexcept {
   size = rounded(size);
   if (size > kLargestKept || shelves[std::countr_zero(size)].bytes + size > kMostKeptPerSize)
     return ::operator delete(block);

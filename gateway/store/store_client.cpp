@@ -13,11 +13,11 @@ constexpr std::size_t kLargestKeptCommand = 256 << 10;
 struct StoreClient::Batch : Call {
   void write_command() {
     const std::span<const std::string_view> arguments = script.arguments();
-    begin_command(command, 4 + script.ops().size() + arguments.size());
+    begin_command(command, 4 + script.records().size() + arguments.size());
     append_word(command, "EVALSHA");
     append_word(command, scripts()[runs_when_full ? 1 : 0].sha);
-    append_word(command, Decimal(script.ops().size()));
-    for (const Op* op : script.ops()) append_word(command, op->record);
+    append_word(command, Decimal(script.records().size()));
+    for (const std::string_view record : script.records()) append_word(command, record);
     const ScriptCall::Clocks none{};
     append_word(command, {none.data(), none.size()});
     // Settling late is better than never.

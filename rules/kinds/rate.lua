@@ -7,6 +7,7 @@ local ceil = math.ceil
 local function read(record)
   if not record then return 0, now, now end
   local written, level, low_at = unpack_from('>I6dI6', record)
+  assert(level >= 0 and level < 2 ^ 32) -- Else the record is damaged, and its expiry would be no time.
   if written > now then return level, low_at, written end
   level = level - (now - written) / interval
   if level < 1 then return level > 0 and level or 0, now, now end

@@ -39,6 +39,14 @@ bool has_loose_brackets(std::string_view name) {
 
 }  // namespace
 
+bool FormName::read_if_plain(std::string_view encoded) {
+  static constexpr ByteSet kPlain("abcdefghijklmnopqrstuvwxyz0123456789_-");
+  if (!kPlain.has_all(encoded)) return false;
+  spelling_ = encoded;
+  loose_words_.clear();
+  return true;
+}
+
 void FormName::read(std::string_view decoded) {
   // Spring reads `!name` as a default for `name`.
   fold(before(decoded.substr(decoded.starts_with('!') ? 1 : 0), '\0'), spelling_);

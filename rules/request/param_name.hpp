@@ -20,6 +20,8 @@ enum class Relation {
 class FormName {
  public:
   void read(std::string_view decoded);
+  /// Most names need no decoding, and have one spelling. False for the others.
+  bool read_if_plain(std::string_view encoded);
 
  private:
   friend class ParamName;

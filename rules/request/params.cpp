@@ -94,9 +94,11 @@ class Search {
   }
 
   void for_each_named(std::string_view encoded_name, FunctionRef<void(std::size_t)> found) {
-    decoded_.clear();
-    percent_decode(encoded_name, Plus::is_space, decoded_);
-    field_.read(decoded_);
+    if (!field_.read_if_plain(encoded_name)) {
+      decoded_.clear();
+      percent_decode(encoded_name, Plus::is_space, decoded_);
+      field_.read(decoded_);
+    }
     for (std::size_t name = 0; name < names_.size(); ++name) {
       const Relation relation = names_[name]->relation_to(field_);
       if (relation == Relation::same) found(name);

@@ -13,13 +13,13 @@ from storm import Storm
 
 # Each leaves the script's length as it is, so that it can be changed inside the binary.
 SABOTAGE = {
-    "sliding": (b"local lapsed, slice_start, ends = now - span,", b"local lapsed, slice_start, ends = now - 0.01,"),
-    "fixed": (b"code, opened, hits + 1), at + 12", b"code, opened, hits + 0), at + 12"),
+    "sliding": (b"if time + span > now then break end", b"if time + 0.01 > now then break end"),
+    "fixed": (b"code, opened, hits + 1), found", b"code, opened, hits + 0), found"),
     "rate": (b"time, level + 1, low_at)", b"time, level + 0, low_at)"),
     "distinct": (b"elseif #entries >= count * ENTRY then", b"elseif #entries >= count * 99999 then"),
     "lock": (b"if #holders >= most * ENTRY then", b"if #holders >= most * 99999 then"),
     "forever": (b"if not state then return PASS, claim", b"if not false then return PASS, claim"),
-    "check": (b"if outcome == FAILURE or outcome == UNDELIVERED", b"if outcome ~= UNKNOWN or outcome == UNDELIVERED"),
+    "check": (b"if action == FAILURE or action == UNDELIVERED", b"if action ~= UNKNOWN or action == UNDELIVERED"),
 }
 
 

@@ -210,10 +210,10 @@ void Scripts::run(const std::vector<std::span<Op* const>>& requests) {
     if (!request.empty()) call.add(request, now_ + gateway_skew_);
   }
   if (call.ops().empty()) return;
-  const Decimal count(call.ops().size());
+  const Decimal count(call.records().size());
   const ScriptCall::Clocks clocks = ScriptCall::clocks(deadline_, now_);
   std::vector<std::string_view> command{"EVALSHA", script_digest(!needs_room(call.ops()[0]->action)), count};
-  for (const Op* op : call.ops()) command.emplace_back(op->record);
+  command.insert(command.end(), call.records().begin(), call.records().end());
   command.emplace_back(clocks.data(), clocks.size());
   for (const std::string_view argument : call.arguments()) command.push_back(argument);
   try {
