@@ -149,6 +149,13 @@ Fault Incoming::feed(Buffer& out) {
   return Fault::none;
 }
 
+Io Incoming::feed(Splice& splice) {
+  const Io io = splice.move(reader_);
+  is_fed_ = io == Io::done;
+  is_sound_ &= io == Io::done || io == Io::blocked || splice.is_sending();
+  return io;
+}
+
 void Incoming::discard_body() {
   const auto drop = [](std::string_view /*piece*/) {};
   awaits_invitation_ = false;

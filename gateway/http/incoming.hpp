@@ -2,6 +2,7 @@
 
 #include "gateway/http/client.hpp"
 #include "gateway/http/fault.hpp"
+#include "gateway/http/splice.hpp"
 #include "gateway/http/spool.hpp"
 
 namespace stile {
@@ -30,6 +31,11 @@ class Incoming {
   void begin_feeding(std::string& lines, bool keeps_trailers);
   /// Appends as much of the body as can be had without waiting.
   Fault feed(Buffer& out);
+  /// How much of the body is still in the socket, if no other bytes come before it and it needs no framing.
+  [[nodiscard]] std::uint64_t bare_rest_of_body() const {
+    return spool.is_read() && !awaits_invitation_ ? reader_.remaining() : 0;
+  }
+  Io feed(Splice& splice);
   [[nodiscard]] bool is_fed() const { return is_fed_; }
   /// Drops what arrives of the body, so that a client that sends all before it reads gets to its reply.
   void discard_body();

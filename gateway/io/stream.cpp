@@ -171,6 +171,7 @@ Io Stream::send_now() {
 }
 
 Io Stream::splice_to(int pipe, std::size_t most, std::size_t& count) {
+  awaits_fill_ = false;
   if (!may_be_ready_[reading]) return block(reading);
   if (++reads_in_a_row_ > kReadsPerTurn) return pause();
   const long moved = splice(socket_, nullptr, pipe, nullptr, most, SPLICE_F_NONBLOCK | SPLICE_F_MOVE);

@@ -1,7 +1,5 @@
 #include "gateway/upstream/app_call.hpp"
 
-#include "gateway/upstream/splice.hpp"
-
 namespace stile {
 
 Task<Fault> AppCall::start(Terms terms, std::string_view text) {
@@ -31,11 +29,27 @@ Task<Fault> AppCall::start(Terms terms, std::string_view text) {
   }
 }
 
+bool AppCall::splice_upload(Incoming& source) {
+  if (!splice_) {
+    if (!Splice::suits(source.client().stream, link_->stream, source.bare_rest_of_body())) return false;
+    splice_.emplace(source.client().stream, link_->stream);
+  }
+  const Io io = source.feed(*splice_);
+  if (io != Io::done && io != Io::blocked) {
+    stopped_reading_ = splice_->is_sending();
+    if (!stopped_reading_) upload_fault_ = Fault::client_left;
+  }
+  // A slow client must not keep the pipe.
+  if (io != Io::blocked || !splice_->is_sending()) splice_.reset();
+  return true;
+}
+
 Fault AppCall::upload() {
   constexpr std::size_t kMostWithHead = 64 << 10;
   Stream& stream = link_->stream;
   Incoming* source = terms_->upload;
   while (!stopped_reading_ && upload_fault_ == Fault::none) {
+    if (source != nullptr && splice_upload(*source)) break;
     // The head waits for what there is of the body, so that a small request is one write.
     if (source != nullptr && !source->is_fed() &&
         (stream.out.empty() || (!is_delivered() && stream.out.size() < kMostWithHead)))
@@ -80,8 +94,8 @@ Task<Fault> AppCall::await_bytes(Time not_after) {
     }
     if (io != Io::blocked) co_return Fault::app_broke;
     const Incoming* source = terms_->upload;
-    const bool awaits_client =
-        !has_final_head_ && !stopped_reading_ && stream.out.empty() && source != nullptr && !source->is_fed();
+    const bool awaits_client = !has_final_head_ && !stopped_reading_ && stream.out.empty() && !splice_ &&
+                               source != nullptr && !source->is_fed();
     const Time deadline = Loop::now() + (awaits_client ? terms_->timeouts.body : terms_->timeouts.upstream);
     if (co_await terms_->waker.until(std::min(deadline, not_after))) continue;
     if (awaits_client) co_return Fault::client_silent;
@@ -120,18 +134,25 @@ bool AppCall::take_body(FunctionRef<void(std::string_view)> take) { return reade
 Task<Fault> AppCall::await_more() { return await_bytes(Time::max()); }
 
 bool AppCall::can_splice_to(const Stream& client) const {
-  constexpr std::uint64_t kShortestSpliced = 48 << 10;
-  return reader_.remaining() >= kShortestSpliced && !client.is_tls() && !link_->stream.is_tls() && is_uploaded() &&
-         has_pipe_to_spare();
+  return is_uploaded() && Splice::suits(link_->stream, client, reader_.remaining());
 }
 
 Task<Fault> AppCall::splice_to(Stream& client) {
-  const Fault fault = co_await splice_body(link_->stream, client, reader_.remaining(), terms_->waker, terms_->timeouts);
-  if (fault == Fault::none) reader_.skip(reader_.remaining());
-  co_return fault;
+  Splice splice(link_->stream, client);
+  Waker& waker = terms_->waker;
+  for (Io io = splice.move(reader_); io != Io::done; io = splice.move(reader_)) {
+    const Duration silence = splice.is_sending() ? terms_->timeouts.body : terms_->timeouts.upstream;
+    if (io == Io::blocked) {
+      const bool is_woken = co_await waker.within(silence);
+      if (is_woken || (splice.is_sending() && client.is_draining() && !waker.is_cancelled())) continue;
+    }
+    co_return splice.is_sending() ? Fault::client_left : Fault::app_broke;
+  }
+  co_return Fault::none;
 }
 
 void AppCall::finish() {
+  splice_.reset();
   if (!link_) return;
   const Stream& stream = link_->stream;
   const bool is_clean = has_final_head_ && is_done() && head().keeps_alive && head().status != 101 &&

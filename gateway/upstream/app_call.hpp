@@ -49,12 +49,15 @@ class AppCall {
  private:
   Task<Fault> read_head();
   Fault upload();
+  /// False if the body has to be copied.
+  bool splice_upload(Incoming& source);
   [[nodiscard]] bool is_uploaded() const;
   Task<Fault> await_bytes(Time not_after);
 
   MessageReader reader_{MessageReader::Of::replies};
   std::optional<Terms> terms_;
   std::unique_ptr<AppLink> link_;
+  std::optional<Splice> splice_;  ///< While the app has yet to take what is in it.
   Fault upload_fault_ = Fault::none;
   bool is_head_request_ = false;
   std::uint64_t sent_before_ = 0;
