@@ -9,8 +9,8 @@ target_compile_options(stile_gateway PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subob
 target_compile_definitions(stile_gateway PUBLIC STILE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(
   stile_gateway
-  PUBLIC stile_rules OpenSSL::SSL Threads::Threads
-  PRIVATE found::boost found::csv found::hiredis PkgConfig::event PkgConfig::prometheus spdlog::spdlog)
+  PUBLIC stile_rules found::boost OpenSSL::SSL Threads::Threads
+  PRIVATE found::csv found::hiredis PkgConfig::event PkgConfig::prometheus spdlog::spdlog)
 
 add_executable(stile cli/main.cpp)
 target_link_libraries(stile PRIVATE stile_gateway CLI11::CLI11)

@@ -16,6 +16,11 @@ namespace {
 
 namespace asio = boost::asio;
 
+constexpr std::size_t kEventsOfABusyTurn = 4;
+constexpr std::size_t kEventsOfAFullTurn = 16;
+constexpr int kMostTurnsDeferred = 4;
+constexpr std::chrono::microseconds kGathering{20};  // The kernel's timer slack adds 50.
+
 template <class Item>
 struct RecyclingAllocator {
   using value_type = Item;  // NOLINT(readability-identifier-naming)
@@ -68,9 +73,6 @@ StreamSet& Loop::streams() const { return context_->streams; }
 
 void Loop::run() {
   const auto work = asio::make_work_guard(context_->io);
-  constexpr std::size_t kEventsOfABusyTurn = 4;
-  constexpr std::size_t kEventsOfAFullTurn = 16;
-  constexpr int kMostTurnsDeferred = 4;
   StreamSet& streams = context_->streams;
   std::vector<Wakeable*>& deferred = context_->deferred;
   std::size_t events = 0;
@@ -81,9 +83,9 @@ void Loop::run() {
       for (turns_deferred = 0; !deferred.empty(); deferred.pop_back()) deferred.back()->wake();
     }
     // In a crowd more is about to arrive, and being woken for each message costs this thread and its peers a tenth
-    // of their time. With the kernel's slack, the pause is under 0.1 ms.
+    // of their time.
     const bool gathers = may_rest && events > 0 && events < kEventsOfAFullTurn && streams.is_crowded();
-    if (gathers) std::this_thread::sleep_for(std::chrono::microseconds(20));
+    if (gathers) std::this_thread::sleep_for(kGathering);
     forget_time();
     events = gathers || events >= kEventsOfABusyTurn || streams.has_paused_streams() ? context_->io.poll() : sleep();
   }

@@ -9,7 +9,7 @@
 namespace stile {
 
 /// One loop's streams, in an epoll set that Asio waits on as one descriptor. Were they Asio's own sockets, each wait
-/// would cost a system call to ask whether there is input already, and an eighth of a request's time goes to those.
+/// would cost a system call to ask whether there is input already, which comes to a twentieth of a request.
 ///
 /// It works in stages: every ready socket is read, then all their requests move on, then all that they wrote is sent.
 /// Going through the kernel between any two requests would leave the processor's caches cold for each.

@@ -197,4 +197,49 @@ TEST_F(Protocol, AJavaClientsOfferOfH2cIsAnOrdinaryRequest) {
   EXPECT_THAT(app.last().head, AllOf(Not(HasSubstr("Upgrade")), Not(HasSubstr("HTTP2"))));
 }
 
+TEST_F(Protocol, AnEndThatArrivesWithTheLastBytesIsNoticedOnEitherSide) {
+  gateway.start();
+  Connection client = gateway.begin(request_text("GET", "/"));
+  EXPECT_EQ(read_message(client).status, 200);
+  app.follow([](Connection& peer, Message&) { peer.end_output_with("HTTP/1.1 200 OK\r\n\r\nall of it"); });
+  client.end_output_with(request_text("GET", "/"));
+  const Message reply = read_message(client);
+  EXPECT_EQ(reply.body, "all of it");
+  EXPECT_TRUE(reply.is_whole);
+  EXPECT_EQ(client.read_to_end(), "");
+  EXPECT_EQ(client.end(), Connection::End::closed);
+}
+
+TEST_F(Protocol, AConnectionThatSendsWithoutAPauseIsReadToItsEnd) {
+  gateway.start();
+  Connection client(gateway.port);
+  std::string requests = request_text("GET", "/");
+  requests.insert(0, 4 << 20, '\n');
+  for (std::size_t at = 0; requests[at] == '\n'; at += 2) requests[at] = '\r';
+  client.send(requests);
+  EXPECT_EQ(read_message(client).status, 200);
+}
+
+TEST_F(Protocol, HeadersKeepTheirOrderAndValuesHoweverTheyAreSpaced) {
+  gateway.start();
+  const std::string sent = "A: 1\r\nB:2\r\nC: 3\r\nKeep-Alive: x\r\nD: 4 \r\nE:\t5\r\nF:\r\nG: \r\nH:  6\r\nI: 7\r\n";
+  const std::string passed = "A: 1\r\nB: 2\r\nC: 3\r\nD: 4\r\nE: 5\r\nF: \r\nG: \r\nH: 6\r\nI: 7\r\n";
+  app.answer_with("HTTP/1.1 204 No Content\r\n" + sent + "\r\n");
+  Connection client = gateway.begin("GET / HTTP/1.1\r\nHost: a\r\n" + sent + "\r\n");
+  EXPECT_EQ(read_head(client).head, "HTTP/1.1 204 No Content\r\n" + passed + "\r\n");
+  EXPECT_TRUE(app.last().head.starts_with("GET / HTTP/1.1\r\nHost: a\r\n" + passed + "X-Forwarded-For"));
+}
+
+TEST_F(Protocol, ACrowdOfConnectionsGetsEachItsOwnReplies) {
+  gateway.start("workers: 1\ntimeouts: {redis: 20s}\nrules: {all: {path: /counted, quota: 1000 per hour}}");
+  std::vector<Connection> clients;
+  while (clients.size() < 200) clients.emplace_back(gateway.port);
+  for (const char* path : {"/", "/counted", "/", "/counted"}) {
+    for (std::size_t at = 0; at < clients.size(); ++at)
+      clients[at].send(request_text("GET", path, "", {"X-Reply: " + std::to_string(at)}));
+    for (std::size_t at = 0; at < clients.size(); ++at) EXPECT_EQ(read_message(clients[at]).body, std::to_string(at));
+  }
+  EXPECT_EQ(gateway.get("/counted").header("RateLimit-Remaining"), "599");
+}
+
 }  // namespace e2e

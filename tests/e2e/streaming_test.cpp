@@ -57,6 +57,33 @@ TEST_F(Streaming, AnAbandonedDownloadLeavesNoBytesForTheNextClient) {
   EXPECT_TRUE(gateway.get("/").body == body);
 }
 
+TEST_F(Streaming, ARequestRightBehindALargeUploadIsNoPartOfIt) {
+  gateway.start();
+  const std::string body = noise(3'000'001);
+  Connection client = gateway.begin(request_text("POST", "/first", body) + request_text("POST", "/second", "a=1"));
+  EXPECT_EQ(read_message(client).status, 200);
+  EXPECT_EQ(read_message(client).status, 200);
+  ASSERT_EQ(app.count(), 2U);
+  EXPECT_TRUE(app.requests()[0].body == body);
+  EXPECT_EQ(app.last().target, "/second");
+}
+
+TEST_F(Streaming, ALargeUploadThatStallsBlamesTheSideThatStoppedAndLeavesNoBytesForTheNext) {
+  gateway.start("workers: 1\ntimeouts: {body: 500ms, upstream: 500ms}");
+  const std::string request = request_text("POST", "/", std::string(kBeyondAllBuffers, 'a'));
+  Connection silent = gateway.begin(request.substr(0, 1 << 20));
+  EXPECT_EQ(read_message(silent).status, 408);
+
+  app.follow([&](Connection&, Message&) { app.hold(); });
+  Connection unheard = gateway.begin(request);
+  EXPECT_EQ(read_message(unheard).status, 504);
+
+  app.answer_with(reply_text(200));
+  const std::string body = noise(1 << 20);
+  EXPECT_EQ(gateway.post("/", body).status, 200);
+  EXPECT_TRUE(app.last().body == body);
+}
+
 TEST_F(Streaming, AnAppMayEchoAnUploadWhileItArrives) {
   gateway.start();
   const std::string body = noise(kBeyondAllBuffers);

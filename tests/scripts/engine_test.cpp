@@ -60,6 +60,27 @@ TEST_P(Scripts, DamagedRecordFailsOnlyItsOwnRequest) {
   }
 }
 
+TEST_P(Scripts, RateRecordWithoutANumberFailsOnlyItsOwnRequest) {
+  use_rule("rate: 2 per 1h");
+  const std::array visits{&plan({"/?user=ada"}), &plan({"/?user=bob"})};
+  redis({"SET", visits[0]->op().record, "\x01" + std::string(19, '\xff'), "EX", "1000"});
+  run({visits[0]->trial.next_ops(), visits[1]->trial.next_ops()});
+  EXPECT_EQ(visits[0]->op().answer.result, Answer::Result::failed);
+  EXPECT_TRUE(visits[1]->op().answer.is_taken);
+}
+
+TEST_P(Scripts, RecordThatABatchEndsAndBeginsAgainGetsItsNewExpiry) {
+  use_rule("quota: 1 per 1h, window: fixed");
+  expect({{0s, kOk}});
+  at(10min);
+  Visit& next = plan({"/?user=ada"});
+  Op forget{next.op().rule, Action::forget, next.op().record, {}, {}};
+  const std::array forgetting{&forget};
+  run({forgetting, next.trial.next_ops()});
+  EXPECT_TRUE(next.op().answer.is_taken);
+  EXPECT_EQ(expiry(), 70min);
+}
+
 TEST_P(Scripts, CallPastItsDeadlineDoesNothing) {
   use_rule("quota: 1 per 1h");
   deadline_ = kOrigin + 1s;

@@ -115,6 +115,11 @@ void Connection::end_output() {
   shutdown(socket_, SHUT_WR);
 }
 
+void Connection::end_output_with(std::string_view bytes) {
+  ::send(socket_, bytes.data(), bytes.size(), MSG_MORE);
+  end_output();
+}
+
 void Connection::close() {
   tls_.reset();
   if (is_open()) ::close(std::exchange(socket_, -1));

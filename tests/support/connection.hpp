@@ -50,6 +50,8 @@ class Connection {
   std::string read_to_end() { return read(std::string::npos); }
 
   void end_output();
+  /// The bytes and the end go out in one segment, so the peer has one event for both.
+  void end_output_with(std::string_view bytes);
   void close();
   [[nodiscard]] bool is_open() const { return socket_ >= 0; }
   [[nodiscard]] End end() const { return end_; }
