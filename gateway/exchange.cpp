@@ -165,8 +165,13 @@ Task<> Exchange::refuse(Refusal refusal) {
 
 Task<> Exchange::replay(std::string_view stored) {
   reply_ = Reply::from_stored(stored);
-  reply_.headers += "Idempotent-Replayed: true\r\n";
+  const std::string first_lines = std::exchange(reply_.headers, {});
   admission_.trial.append_quota_headers(reply_.headers);
+  const bool has_quota = !reply_.headers.empty();
+  for (const auto& [name, value] : split_header_lines(first_lines)) {
+    if (!has_quota || !is_quota_header(name)) append_header(reply_.headers, name, value);
+  }
+  reply_.headers += "Idempotent-Replayed: true\r\n";
   return incoming_.send(reply_);
 }
 
@@ -181,12 +186,8 @@ void Exchange::identify_client() {
   const Forwarding& forwarding = site_->config.forwarding;
   Request& request = incoming_.request;
   const Address& peer = incoming_.client().peer;
-  is_peer_trusted_ = forwarding.trusts(peer);
-  if (is_peer_trusted_) {
-    request.client = forwarding.client_behind(peer, request.headers);
-    request.forwarded_host = header_value(request.headers, "X-Forwarded-Host");
-    return;
-  }
+  is_peer_trusted_ = forwarding.look_behind_proxy(request);
+  if (is_peer_trusted_) return;
   static std::atomic<bool> has_warned = false;
   if (has_warned.load(std::memory_order_relaxed) ||
       header_value(request.headers, forwarding.client_ip_header).empty() || !peer.is_private() ||

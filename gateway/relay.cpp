@@ -35,10 +35,7 @@ void Relay::begin_reply() {
   lines_.clear();
   admission_.trial.append_quota_headers(lines_);
   const bool has_quota = !lines_.empty();
-  copy_headers(head.headers, lines_, [&](const Header& header) {
-    return !has_quota || to_lower(header.name[0]) != 'r' ||
-           !lists("RateLimit-Limit,RateLimit-Remaining,RateLimit-Reset", header.name);
-  });
+  copy_headers(head.headers, lines_, [&](const Header& header) { return !has_quota || !is_quota_header(header.name); });
   incoming_.begin_reply(head.status, head.reason, lines_, head.length);
   incoming_.add_to_reply(held_.view());
   held_.clear();

@@ -68,6 +68,7 @@ void Setup::open_certificates() {
     }
   }
   if (!problems.empty()) throw Failure(join(lines_of(file, problems), "\n"));
+  if (const auto& tls = config->redis.tls) TlsContext::for_client(tls->ca, tls->cert, tls->key);
   // Reading the system's authorities takes longer than all the rest of a start.
   if (needs_client_tls(*config)) client_tls = TlsContext::for_client();
 }

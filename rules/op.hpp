@@ -10,7 +10,7 @@ namespace stile {
 
 struct Rule;
 
-/// What engine.lua is asked to do with a record. Both files hold these numbers.
+/// What engine.lua is asked to do with a record. script.cpp gives the Lua the same numbers.
 enum class Action {
   admit = 1,
   peek,  ///< Answers as `admit` would, and writes nothing.
@@ -47,6 +47,7 @@ struct Answer {
   Instant at;  ///< By Redis's clock.
 
   [[nodiscard]] bool is_lost() const { return result == Result::failed || result == Result::in_doubt; }
+  [[nodiscard]] bool is_replay() const { return is_repeat && !text.empty(); }
   [[nodiscard]] long number(std::size_t which) const { return static_cast<long>(numbers.at(which)); }
 };
 

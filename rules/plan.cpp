@@ -83,7 +83,6 @@ void Plan::add_match(const Rule& rule, const PathPattern& path, Segments segment
   Check& check = is_new ? matches_.add() : **known;
   if (is_new) {
     check.rule = &rule;
-    check.path = &path;
     check.tally = Tally::none;
     check.is_applied = check.is_decided = check.is_held = check.is_charged = check.owes_callout = false;
     check.outcome.reset();
@@ -104,17 +103,16 @@ void Plan::add_match(const Rule& rule, const PathPattern& path, Segments segment
 }
 
 std::optional<Refusal> Plan::prepare(const Request& request, std::optional<std::string_view> body, Chance& chance) {
-  const bool is_parsed = body && std::ranges::any_of(matches(), [](const Check* check) {
-                           return std::ranges::any_of(check->rule->reads, &Key::needs_body);
-                         });
-  const Body parsed(request.headers, is_parsed ? *body : "", max_body_);
-  if (parsed.is_too_large && body_need_ == BodyNeed::required) return too_large_refusal();
+  const auto parses = [](const Check* check) { return std::ranges::any_of(check->rule->reads, &Key::needs_body); };
+  const Body parsed(request.headers, body && std::ranges::any_of(matches(), parses) ? *body : "", max_body_);
+  const auto must_parse = [&](const Check* check) { return !check->rule->is_shadow && parses(check); };
+  if (parsed.is_too_large && std::ranges::any_of(matches(), must_parse)) return too_large_refusal();
   keys_.read(request, parsed);
 
   std::optional<Refusal> bad_key;
   std::optional<Refusal> denial;
   for (Check* check : matches()) {
-    if (check->rule->needs_body && (!body || parsed.is_too_large)) continue;
+    if (body ? parsed.is_too_large && parses(check) : check->rule->needs_body) continue;
     const Value* bad = nullptr;
     check->is_applied = applies(*check, request, bad);
     check->tally = tally_before_redis(*check, bad != nullptr);

@@ -10,12 +10,12 @@ namespace stile {
 
 /// What one rule made of one request.
 enum class Tally { none, allowed, refused, shadow_refused, store_down };
+inline constexpr std::array kReportedTallies{Tally::allowed, Tally::refused, Tally::shadow_refused, Tally::store_down};
 std::string_view name_of(Tally tally);
 
 /// One rule's part in one request.
 struct Check {
   const Rule* rule = nullptr;
-  const PathPattern* path = nullptr;
   std::vector<const Value*> values;  ///< One for each of `rule->reads`.
   bool is_applied = false;           ///< Its conditions hold and its keys are there.
   Tally tally = Tally::none;

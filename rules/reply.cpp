@@ -52,7 +52,7 @@ Reply Reply::from_stored(std::string_view stored) {
 void render(const Refusal& refusal, Headers request_headers, Reply& reply) {
   const ReplyTemplate* custom = refusal.custom;
   const Decimal retry_after(whole_seconds(refusal.retry_after.value_or(0ms)));
-  reply.status = custom != nullptr ? custom->status.value_or(refusal.status) : refusal.status;
+  reply.status = refusal.final_status();
   reply.body.clear();
   reply.is_apps = false;
   reply.headers = "Cache-Control: no-store\r\n";

@@ -35,6 +35,8 @@ struct Refusal {
   std::string_view rule = {};
   std::optional<Duration> retry_after = {};
   const ReplyTemplate* custom = nullptr;
+
+  [[nodiscard]] int final_status() const { return custom != nullptr ? custom->status.value_or(status) : status; }
 };
 
 inline const ReplyTemplate* if_set(const std::optional<ReplyTemplate>& custom) { return custom ? &*custom : nullptr; }

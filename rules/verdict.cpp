@@ -19,7 +19,7 @@ Verdict::Type objection_of(const Check& check, Duration waited) {
   const Answer& answer = check.admit.answer;
   if (answer.is_lost()) return Verdict::Type::store_down;
   if (answer.result == Result::wait && waited < check.kind().wait) return Verdict::Type::wait;
-  return answer.is_repeat && !answer.text.empty() ? Verdict::Type::replay : Verdict::Type::refuse;
+  return answer.is_replay() ? Verdict::Type::replay : Verdict::Type::refuse;
 }
 
 /// Within a step, a known refusal says more than a lost answer, and either ends a wait.
@@ -28,7 +28,7 @@ int rank(Verdict::Type type) { return type == Verdict::Type::wait ? 2 : type == 
 Tally tally_of(const Check& check) {
   const Answer& answer = check.admit.answer;
   if (answer.is_lost()) return Tally::store_down;
-  if (answer.result == Result::pass) return Tally::allowed;
+  if (answer.result == Result::pass || (answer.is_replay() && !check.rule->is_shadow)) return Tally::allowed;
   return check.rule->is_shadow ? Tally::shadow_refused : Tally::refused;
 }
 

@@ -16,7 +16,12 @@ struct Verdict {
   [[nodiscard]] Refusal refusal(const Config& config) const;
 };
 
-/// Takes a plan's checks through Redis's answers to a verdict, and their outcomes to what is settled: steps 3 to 7 of a
+/// Whether stile's own takes its place in a reply under a quota.
+constexpr bool is_quota_header(std::string_view name) {
+  return to_lower(name[0]) == 'r' && lists("RateLimit-Limit,RateLimit-Remaining,RateLimit-Reset", name);
+}
+
+/// Takes a plan's checks through Redis's answers to a verdict, and their outcomes to what is settled: steps 4 to 7 of a
 /// request's life. It says which ops to run; the caller runs them.
 class Trial {
  public:

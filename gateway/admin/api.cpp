@@ -93,9 +93,11 @@ Task<Report> run(std::string_view name, Desk desk, AdminHost& host, Arguments& a
                             arguments.optional("body"), arguments.optional("ip").value_or("")};
     co_return co_await explain(desk, question);
   }
-  Task<Report> task = name == "find"
-                          ? find(desk, arguments.one("value"))
-                          : (name == "show" ? show : reset)(desk, arguments.one("rule"), arguments.all("values"));
+  if (name == "find") co_return co_await find(desk, arguments.one("value"));
+  const bool is_printed = arguments.optional("printed").has_value();
+  Task<Report> task =
+      (name == "show" ? show : reset)(desk, arguments.one("rule"), arguments.all(is_printed ? "printed" : "values"),
+                                      is_printed ? Spelling::clients_or_printed : Spelling::clients);
   co_return co_await task;
 }
 

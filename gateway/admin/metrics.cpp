@@ -49,7 +49,7 @@ void add_rules(const Config& config, const Stats& stats, Families& families) {
   };
   families.begin("stile_rule_requests_total", MetricType::Counter, "Requests that a rule applied to, by its verdict.");
   for (const Rule& rule : config.rules) {
-    for (const Tally tally : {Tally::allowed, Tally::refused, Tally::shadow_refused, Tally::store_down}) {
+    for (const Tally tally : kReportedTallies) {
       families.sample(counts_of(rule).by_tally[static_cast<std::size_t>(tally)],
                       {{"rule", rule.name}, {"verdict", std::string(name_of(tally))}});
     }

@@ -12,7 +12,7 @@ void write_rule(const Rule& rule, const Stats& stats, JsonWriter& json) {
   const auto found = stats.rules.find(rule.name);
   json.begin_object().field("name", rule.name).field("kind", rule.type->name).field("shadow", rule.is_shadow);
   json.field("sentence", rule.sentence());
-  for (const Tally tally : {Tally::allowed, Tally::refused, Tally::shadow_refused, Tally::store_down}) {
+  for (const Tally tally : kReportedTallies) {
     json.field(name_of(tally),
                found == stats.rules.end() ? 0 : found->second.by_tally[static_cast<std::size_t>(tally)]);
   }

@@ -9,7 +9,8 @@ int explain_command(const Invocation& invocation) {
 
 int show_command(const Invocation& invocation) {
   Session session(invocation);
-  return print(session.complete(show(session.desk(), invocation.rule, invocation.values)), invocation);
+  return print(session.complete(show(session.desk(), invocation.rule, invocation.values, Spelling::clients_or_printed)),
+               invocation);
 }
 
 int find_command(const Invocation& invocation) {
@@ -19,7 +20,9 @@ int find_command(const Invocation& invocation) {
 
 int reset_command(const Invocation& invocation) {
   Session session(invocation);
-  return print(session.complete(reset(session.desk(), invocation.rule, invocation.values)), invocation);
+  return print(
+      session.complete(reset(session.desk(), invocation.rule, invocation.values, Spelling::clients_or_printed)),
+      invocation);
 }
 
 }  // namespace stile

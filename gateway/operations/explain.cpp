@@ -15,7 +15,8 @@ Request imagine(Question& question, const Config& config, std::vector<Header>& h
   request.method = question.method;
   std::string_view target = before(question.url, '#');
   if (!target.starts_with('/')) {
-    if (const std::size_t scheme = target.find("://"); scheme != npos) target.remove_prefix(scheme + 3);
+    if (const std::size_t scheme = target.find("://"); scheme < target.find_first_of("/?"))
+      target.remove_prefix(scheme + 3);
     request.host = target.substr(0, target.find_first_of("/?"));
     target.remove_prefix(request.host.size());
   }
@@ -26,8 +27,11 @@ Request imagine(Question& question, const Config& config, std::vector<Header>& h
     const bool has_colon = contains(line, ':');
     const std::string_view name = take_until(line, ':');
     if (!has_colon || !is_token(name)) throw Failure("a header must look like 'Name: value'");
-    if (iequals(name, "Host")) request.host = trim(line);
-    headers.push_back({name, trim(line)});
+    if (iequals(name, "Host")) {
+      request.host = trim(line);
+    } else {
+      headers.push_back({name, trim(line)});
+    }
   }
   // As curl -d does.
   if (question.body && header_value(headers, "Content-Type").empty())
@@ -38,10 +42,7 @@ Request imagine(Question& question, const Config& config, std::vector<Header>& h
   const auto peer = Address::parse(question.ip.empty() ? "127.0.0.1" : question.ip);
   if (!peer) throw Failure(concat("'", printable(question.ip), "' is not an IP address"));
   request.client = *peer;
-  if (config.forwarding.trusts(*peer)) {
-    request.client = config.forwarding.client_behind(*peer, headers);
-    request.forwarded_host = header_value(headers, "X-Forwarded-Host");
-  }
+  config.forwarding.look_behind_proxy(request);
   return request;
 }
 
@@ -121,7 +122,7 @@ Task<Report> explain(Desk desk, Question question) {
   if (verdict.type == Verdict::Type::wait) result = "It would wait.";
   if (verdict.type == Verdict::Type::replay) result = "It would get the first reply again.";
   if (refusal) {
-    const int status = refusal->custom != nullptr ? refusal->custom->status.value_or(refusal->status) : refusal->status;
+    const int status = refusal->final_status();
     result = concat("It would be refused with status ", Decimal(status), ". ", refusal->detail);
     json.field("status", status).field("refused_by", refusal->rule);
   }

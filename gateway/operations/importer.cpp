@@ -7,6 +7,7 @@ namespace stile {
 Importer::Importer(Desk desk, std::string_view rule, const std::vector<std::string>& columns, Complain complain)
     : desk_(std::move(desk)),
       rule_(rule_with_claims(*desk_.config, rule)),
+      spelling_(columns.empty() ? Spelling::clients_or_printed : Spelling::clients),
       complain_(std::move(complain)),
       rows_(columns, [this](long line, std::span<const std::string> values) { add(line, values); }) {
   if (!columns.empty() && columns.size() != rule_.key.size()) {
@@ -16,7 +17,7 @@ Importer::Importer(Desk desk, std::string_view rule, const std::vector<std::stri
 
 void Importer::add(long line, std::span<const std::string> values) {
   if (ops_used_ == ops_.size()) ops_.push_back({&rule_, Action::mark, {}, {}, {}});
-  const std::string problem = name_record(rule_, values, ops_[ops_used_].record);
+  const std::string problem = name_record(rule_, values, spelling_, ops_[ops_used_].record);
   if (problem.empty()) {
     ++ops_used_;
   } else {

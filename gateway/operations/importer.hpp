@@ -24,6 +24,7 @@ class Importer {
 
   Desk desk_;
   const Rule& rule_;
+  Spelling spelling_;
   Complain complain_;
   RowReader rows_;
   std::vector<Op> ops_;

@@ -9,9 +9,10 @@ namespace {
 // An address behind a large NAT can be part of very many combinations.
 constexpr std::size_t kMostFound = 1000;
 
-Op inspection_of(const Config& config, std::string_view name, std::span<const std::string> values) {
+Op inspection_of(const Config& config, std::string_view name, std::span<const std::string> values, Spelling spelling) {
   Op op{&rule_named(config, name), Action::inspect, {}, {}, {}};
-  if (const std::string problem = name_record(*op.rule, values, op.record); !problem.empty()) throw Failure(problem);
+  if (const std::string problem = name_record(*op.rule, values, spelling, op.record); !problem.empty())
+    throw Failure(problem);
   return op;
 }
 
@@ -69,8 +70,8 @@ bool denies(const Rule& rule, std::string_view typed) {
 
 }  // namespace
 
-Task<Report> show(Desk desk, std::string rule, std::vector<std::string> values) {
-  Op op = inspection_of(*desk.config, rule, values);
+Task<Report> show(Desk desk, std::string rule, std::vector<std::string> values, Spelling spelling) {
+  Op op = inspection_of(*desk.config, rule, values, spelling);
   co_await run_all(desk, std::span(&op, 1));
   Report report;
   JsonWriter json(report.json);
@@ -78,8 +79,8 @@ Task<Report> show(Desk desk, std::string rule, std::vector<std::string> values) 
   co_return report;
 }
 
-Task<Report> reset(Desk desk, std::string rule, std::vector<std::string> values) {
-  Op op = inspection_of(*desk.config, rule, values);
+Task<Report> reset(Desk desk, std::string rule, std::vector<std::string> values, Spelling spelling) {
+  Op op = inspection_of(*desk.config, rule, values, spelling);
   op.action = Action::forget;
   co_await run_all(desk, std::span(&op, 1));
   const bool was_there = op.answer.number(0) != 0;

@@ -30,10 +30,13 @@ struct Question {
   std::string ip;
 };
 
+/// A client can choose a value that looks like a `stored:` form, so what may come from one is never read as that.
+enum class Spelling { clients, clients_or_printed };
+
 Report describe_file(const Setup& setup);
 Task<Report> explain(Desk desk, Question question);
-Task<Report> show(Desk desk, std::string rule, std::vector<std::string> values);
-Task<Report> reset(Desk desk, std::string rule, std::vector<std::string> values);
+Task<Report> show(Desk desk, std::string rule, std::vector<std::string> values, Spelling spelling);
+Task<Report> reset(Desk desk, std::string rule, std::vector<std::string> values, Spelling spelling);
 Task<Report> find(Desk desk, std::string value);
 
 using LineSink = std::function<Task<>(std::string lines)>;

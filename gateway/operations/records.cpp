@@ -48,9 +48,9 @@ void read_typed(const Key& key, std::string_view typed, Value& value) {
   if (value.is_absent()) value.problem = "is empty";
 }
 
-std::string name_record(const Rule& rule, std::span<const std::string> typed, std::string& record) {
+std::string name_record(const Rule& rule, std::span<const std::string> typed, Spelling spelling, std::string& record) {
   record = rule.record_prefix;
-  if (typed.size() == 1 && typed[0].starts_with(kStoredPrefix)) {
+  if (spelling == Spelling::clients_or_printed && typed.size() == 1 && typed[0].starts_with(kStoredPrefix)) {
     const std::string_view stored = std::string_view(typed[0]).substr(kStoredPrefix.size());
     record += stored;
     return is_stored_form(stored, rule.key.size()) ? "" : "the stored value is not one of this rule's";

@@ -15,7 +15,7 @@ const Rule& rule_with_claims(const Config& config, std::string_view name);
 /// A value as a client would spell it, in its normal form.
 void read_typed(const Key& key, std::string_view typed, Value& value);
 /// Sets the record's name. Returns what is wrong with the values, or nothing.
-std::string name_record(const Rule& rule, std::span<const std::string> typed, std::string& record);
+std::string name_record(const Rule& rule, std::span<const std::string> typed, Spelling spelling, std::string& record);
 /// The part of a record's name that stands for its values, as `name_record` reads it back.
 std::string printed_values(const Rule& rule, std::string_view record);
 

@@ -46,15 +46,23 @@ class RowReader::Csv {
   void feed(long number, std::string_view line) {
     if (row_size_ == 0 && trim(line).empty()) return;
     if (row_size_ == 0) first_line_ = number;
+    // A stray quote would swallow the rows up to the next one, so a row of several lines must be flawless.
+    csv_set_opts(&parser_, row_size_ > 0 ? CSV_STRICT : 0);
     if ((row_size_ += line.size()) > kLongestRow) fail();
     csv_parse(&parser_, line.data(), line.size(), on_field, on_row_end, this);
     deliver();
   }
 
+  [[nodiscard]] bool is_broken() { return csv_error(&parser_) != CSV_SUCCESS; }
+
   void finish() {
-    // A line's end closes any row but one with an open quote. libcsv's own test needs its strict mode.
+    // A line's end closes any row but one with an open quote.
     feed(first_line_, "\n");
     if (row_size_ > 0) fail();
+  }
+
+  [[noreturn]] void fail() const {
+    throw Failure(concat("line ", Decimal(first_line_), ": a quote is never closed, so the rest cannot be read"));
   }
 
  private:
@@ -68,10 +76,6 @@ class RowReader::Csv {
     row_(first_line_, fields_);
     fields_.clear();
     row_size_ = 0;
-  }
-
-  [[noreturn]] void fail() const {
-    throw Failure(concat("line ", Decimal(first_line_), ": a quote is never closed, so the rest cannot be read"));
   }
 
   csv_parser parser_{};
@@ -128,7 +132,8 @@ void RowReader::find_header() {
     });
     const std::string top = pending_.substr(0, kHeaderWithin) + "\n";
     std::string_view text = top;
-    for (long number = 1; !is_found && !text.empty(); ++number) trial.feed(number, take_line(text, true));
+    for (long number = 1; !is_found && !trial.is_broken() && !text.empty(); ++number)
+      trial.feed(number, take_line(text, true));
   }
   if (separator == 0)
     throw Failure(concat("no row near the top of the file has a column named '", join(columns_, "' and '"), "'"));
@@ -143,6 +148,7 @@ void RowReader::read_lines(bool is_last) {
     ++line_;
     if (csv_) {
       csv_->feed(line_, line);
+      if (csv_->is_broken()) csv_->fail();
     } else if (!trim(line).empty()) {
       on_line(trim(line));
     }

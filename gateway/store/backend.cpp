@@ -10,7 +10,7 @@ Backend::Backend(const Config& config, PrivateRedis::For whom)
   store_.emplace(std::move(settings), config.timeouts.redis);
 }
 
-StoreHealth Backend::start() {
+void Backend::start() {
   store_->start();
   StoreHealth health = store_->await_health(private_ ? 10ms : 3s, private_.has_value());
   // The private server takes a moment to start, and longer to load a large file.
@@ -20,7 +20,6 @@ StoreHealth Backend::start() {
   }
   if (health.may_evict && !health.is_up) throw Failure("refusing to use Redis at " + health.problem);
   store_->report_outages();
-  return health;
 }
 
 }  // namespace stile

@@ -14,7 +14,7 @@ class Backend {
   Backend(const Config& config, PrivateRedis::For whom);
 
   /// Once the channels are open. Waits for a first try. Throws Failure if Redis must not or cannot ever be used.
-  StoreHealth start();
+  void start();
   [[nodiscard]] Store& store() { return *store_; }
 
  private:

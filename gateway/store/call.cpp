@@ -43,10 +43,9 @@ const std::array<Script, 2>& scripts() {
 }
 
 int slot_of(std::string_view record) {
-  constexpr int kSlots = 16384;
   boost::crc_optimal<16, 0x1021> crc;
   crc.process_bytes(record.data(), record.size());
-  return crc.checksum() % kSlots;
+  return crc.checksum() % kClusterSlots;
 }
 
 }  // namespace stile

@@ -48,6 +48,7 @@ struct Script {
 };
 const std::array<Script, 2>& scripts();
 
+constexpr int kClusterSlots = 16384;
 /// Record names never hold a hash tag.
 int slot_of(std::string_view record);
 

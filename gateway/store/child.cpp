@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -37,7 +38,8 @@ Child::Child(const std::vector<std::string>& command, const File& folder, const 
   if (id_ == 0) {
     constexpr int kHeld = 3;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setsid();  // Ctrl-C is for stile, which still needs Redis while it drains.
+    umask(S_IRWXG | S_IRWXO);  // Its files hold phone numbers, codes and replies.
+    setsid();                  // Ctrl-C is for stile, which still needs Redis while it drains.
     if (getppid() == parent && fchdir(folder.get()) == 0 && dup2(out.entry.get(), STDOUT_FILENO) >= 0 &&
         dup2(out.entry.get(), STDERR_FILENO) >= 0 && dup2(held.get(), kHeld) >= 0) {
       fcntl(kHeld, F_SETFD, 0);

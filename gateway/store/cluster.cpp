@@ -8,13 +8,12 @@
 namespace stile {
 namespace {
 
-constexpr std::size_t kSlots = 16384;
 constexpr Duration kMapEvery = 2s;
 constexpr Duration kMapEveryInTrouble = 200ms;
 
 class Cluster : public Topology {
  public:
-  explicit Cluster(StoreContext& context) : context_(context), owners_(kSlots) {
+  explicit Cluster(StoreContext& context) : context_(context), owners_(kClusterSlots) {
     for (const Endpoint& seed : context.settings.nodes) node_at(seed);
     context.redirect = [this](Call& call, std::string_view error, const Connection& from) {
       redirect(call, error, from);
@@ -119,7 +118,8 @@ class Cluster : public Topology {
         named_.insert(&node);
         if (at > 2) continue;
         const auto first = static_cast<std::size_t>(range->element[0]->integer);
-        for (auto slot = first; slot <= static_cast<std::size_t>(range->element[1]->integer) && slot < kSlots; ++slot)
+        for (auto slot = first; slot <= static_cast<std::size_t>(range->element[1]->integer) && slot < kClusterSlots;
+             ++slot)
           owners_[slot] = &node;
         primaries_.try_emplace(&node, first);
       }

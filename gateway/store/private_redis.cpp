@@ -46,7 +46,6 @@ std::vector<fs::path> appended_files(const fs::path& data_dir) {
 PrivateRedis::PrivateRedis(const Config& config, For whom)
     : path_(config.data_dir), max_memory_(config.max_memory != 0 ? config.max_memory : usable_memory() / 2) {
   std::error_code error;
-  // It holds phone numbers, codes and replies.
   if (fs::create_directories(path_, error)) fs::permissions(path_, fs::perms::owner_all, error);
   folder_ = File(open(path_.c_str(), O_DIRECTORY | O_CLOEXEC));
   if (!folder_)
@@ -182,6 +181,7 @@ bool PrivateRedis::mend_torn_file(std::string_view output) {
   const std::uintmax_t lost = sound ? fs::file_size(files.back()) - *sound : 0;
   if (lost == 0 || lost > kLargestTear) return false;
   const fs::path kept = path_ / concat("torn-", Decimal(wall_clock().time_since_epoch().count()), ".aof");
+  const File owners_only = open_in_folder(kept.filename().c_str());
   std::ofstream(kept, std::ios::binary) << std::ifstream(files.back(), std::ios::binary).seekg(*sound).rdbuf();
   fs::resize_file(files.back(), *sound);
   log_warning(concat("the private Redis's file had a torn end, as after a power cut; its last ", Decimal(lost),

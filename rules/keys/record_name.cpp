@@ -54,7 +54,9 @@ std::string masked(std::span<const Value* const> values) {
       append_stored(out, *value);
       out.resize(start + kShownOfHash);
     } else {
-      out += value->key->form == Form::ip || value->is_stand_in ? value->text : masked(value->text);
+      const Form form = value->key->form;
+      const bool is_email = form == Form::email || form == Form::mailbox;
+      out += form == Form::ip || value->is_stand_in ? value->text : masked(value->text, is_email);
     }
   }
   return out;

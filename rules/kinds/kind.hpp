@@ -121,8 +121,8 @@ std::unique_ptr<Kind> read_kind(RuleSource& source) {
   return std::make_unique<Derived>(source);
 }
 
-/// Reads what every kind with records takes: `key`, `success` and `failure`.
 enum class KeyIs { optional, required };
+/// Reads what every kind with records takes: `key`, `success` and `failure`.
 void read_key_and_outcomes(RuleSource& source, KeyIs need);
 void read_if_store_down(RuleSource& source);
 

@@ -16,7 +16,7 @@ class Limit : public Kind {
 
   explicit Limit(RuleSource& source);
   void read_ban(Section& section);
-  /// The first settings of each limit's module, which it hands to limit.lua.
+  /// The first settings of a module with bans, which it hands to limit.lua.
   void write_ban(std::vector<double>& settings) const;
   [[nodiscard]] std::string charge_and_ban_in_words() const;
   [[nodiscard]] Charge charge() const { return charge_; }

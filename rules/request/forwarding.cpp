@@ -21,6 +21,13 @@ std::string_view forwarded_for(std::string_view element) {
 
 }  // namespace
 
+bool Forwarding::look_behind_proxy(Request& request) const {
+  if (!trusts(request.client)) return false;
+  request.client = client_behind(request.client, request.headers);
+  request.forwarded_host = header_value(request.headers, "X-Forwarded-Host");
+  return true;
+}
+
 Address Forwarding::client_behind(const Address& trusted_peer, Headers headers) const {
   const bool has_pairs = iequals(client_ip_header, "Forwarded");
   Address client = trusted_peer;

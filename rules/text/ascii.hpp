@@ -55,9 +55,9 @@ inline bool is_digits(std::string_view text) {
 inline bool contains(std::string_view text, char c) { return text.find(c) != npos; }
 
 /// Unlike string_view::find, takes linear time on any input.
-inline std::size_t find_text(std::string_view text, std::string_view part, std::size_t from = 0) {
-  if (from >= text.size()) return npos;
-  const void* found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
+inline std::size_t find_text(std::string_view text, std::string_view part) {
+  if (text.empty()) return npos;
+  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
   return found == nullptr ? npos : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 inline bool contains(std::string_view text, std::string_view part) { return find_text(text, part) != npos; }

@@ -23,8 +23,8 @@ bool looks_personal(std::string_view segment) {
 
 }  // namespace
 
-std::string masked(std::string_view value) {
-  const std::size_t at = value.rfind('@');
+std::string masked(std::string_view value, bool is_email) {
+  const std::size_t at = is_email ? value.rfind('@') : npos;
   const std::string_view secret = value.substr(0, at);
   const std::size_t head = std::min<std::size_t>(secret.size() / 3, 4);
   const std::size_t tail = at == npos ? std::min<std::size_t>(secret.size() / 5, 2) : 0;

@@ -66,4 +66,47 @@ TEST_F(Corners, NothingIsUsedAfterASuccessThatClears) {
   EXPECT_EQ(gateway.get("/").header("RateLimit-Remaining"), "4");
 }
 
+TEST_F(Corners, AReplayIsNoRefusalAndHasOneSetOfQuotaHeaders) {
+  gateway.start(
+      "keys: {me: {cookie: me}}\nrules: {all: {quota: 50 per hour}, one: {key: me, once: 1h, replay_to: me}}");
+  app.answer_with(reply_text(200, "ok", {"RateLimit-Limit: 999"}));
+  gateway.post("/", "", {"Cookie: me=1"});
+  const Message replay = gateway.post("/", "", {"Cookie: me=1"});
+  EXPECT_THAT(replay.head,
+              AllOf(HasSubstr("Idempotent-Replayed"), HasSubstr("RateLimit-Limit: 50\r"), Not(HasSubstr(": 999"))));
+  EXPECT_TRUE(eventually([&] { return gateway.verdicts("one", "allowed") == 2; }));
+  EXPECT_EQ(gateway.verdicts("one", "refused"), 0);
+}
+
+TEST_F(Corners, AShadowRuleRefusesNoBodyThatInflatesPastTheLimit) {
+  gateway.start(R"(
+    max_body: 2KiB
+    keys: {name: {param: name}}
+    rules: {one: {key: ip, once: 1h}, trial: {key: name, quota: 1 per hour, mode: shadow}})");
+  const std::string packed = run({"gzip", "-c", folder.write("body", std::string(100'000, 'a'))}).out;
+  EXPECT_EQ(gateway.post("/", packed, {"Content-Encoding: gzip"}).status, 200);
+  EXPECT_EQ(gateway.post("/", packed, {"Content-Encoding: gzip"}).status, 409);
+}
+
+TEST_F(Corners, ExplainReadsTheHostAndAUrlInTheQueryAsTheGatewayDoes) {
+  gateway.start("keys: {host: {header: Host}}\nrules: {one: {path: /h, key: host, quota: 1 per hour}}");
+  EXPECT_THAT(gateway.command({"explain", "-H", "Host: Shop.example:8080", "localhost/h?next=http://a/b"}).out,
+              HasSubstr("one: would allow it"));
+}
+
+TEST_F(Corners, CheckOpensTheTlsFilesOfRedis) {
+  gateway.write("redis: {url: 'rediss://localhost', tls: {ca: absent.pem}}");
+  const Finished checked = gateway.command({"check"});
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_THAT(checked.err, HasSubstr("absent.pem"));
+}
+
+TEST_F(Corners, ThePrivateRedisKeepsItsFilesFromOthersInAFolderThatWasThere) {
+  std::filesystem::create_directory(gateway.folder / "data");
+  gateway.start("redis: private\ndata_dir: data");
+  using std::filesystem::perms;
+  const perms given = std::filesystem::status(gateway.folder / "data/appendonlydir").permissions();
+  EXPECT_EQ(given & perms::all, perms::owner_all);
+}
+
 }  // namespace e2e

@@ -115,6 +115,7 @@ TEST_F(Import, AFileThatCannotBeReadIsRefusedWithItsCause) {
       {"email,Email\nada@example.com,bob@example.com\n", "two columns"},
       {"email\n\"ada@example.com\nbob@example.com\n", "line 2: a quote is never closed"},
       {"email,note\nada@example.com,\"open\nbob@example.com,\n", "line 2: a quote is never closed"},
+      {"email,note\nada@example.com,\"open\nbob@example.com,\neve@example.com,\"shut\"\n", "line 2: a quote is never"},
   };
   for (const auto& [csv, cause] : cases) {
     const Finished finished = import_text("email", csv, {"--column", "email"});
@@ -155,6 +156,16 @@ TEST_F(Import, AnExportThroughTheApiWaitsForASlowReader) {
 TEST_F(Import, AClaimThatIsInDoubtIsNotExported) {
   EXPECT_EQ(gateway.post("/email", "email=ada@example.com", {"X-Status: 500"}).status, 500);
   EXPECT_THAT(exported("email"), IsEmpty());
+}
+
+TEST_F(Import, ANameThatLooksLikeAStoredFormIsNobodyElses) {
+  EXPECT_EQ(import_text("name", "name\nada\nstored:ada\nstored:bob\n", {"--column", "name"}).status, 0);
+  EXPECT_EQ(gateway.post("/name", "name=bob").status, 200);
+  gateway.api("reset", R"({"rule": "name", "values": ["stored:ada"]})");
+  EXPECT_EQ(gateway.post("/name", "name=ada").status, 409);
+  EXPECT_EQ(gateway.post("/name", "name=stored:ada").status, 200);
+  gateway.api("reset", R"({"rule": "name", "printed": "stored:stored%3Abob"})");
+  EXPECT_EQ(gateway.post("/name", "name=stored:bob").status, 200);
 }
 
 }  // namespace e2e

@@ -135,7 +135,8 @@ rules: {r: {key: [a, b, c], quota: 1 per 1s}})");
 
 TEST(Masks, ShowTooLittleToUse) {
   EXPECT_EQ(masked("+8613800138000"), "+861…00");
-  EXPECT_EQ(masked("lovelace@example.com"), "lo…@example.com");
+  EXPECT_EQ(masked("lovelace@example.com", true), "lo…@example.com");
+  EXPECT_EQ(masked("P@ssw0rd-secret"), "P@ss…et");
   EXPECT_EQ(masked("ab"), "…");
   EXPECT_EQ(masked("\x1b[2Jabcd"), "%1B[…d");
   std::string path;

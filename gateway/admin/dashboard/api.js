@@ -62,4 +62,4 @@ export const fetchStatus = () => call("status", STATUS_TIMEOUT_MS);
 export const find = (value) => call("find", SEARCH_TIMEOUT_MS, { value });
 
 /** @param {Found} found */
-export const reset = ({ rule, value }) => call("reset", SEARCH_TIMEOUT_MS, { rule, values: [value] });
+export const reset = ({ rule, value }) => call("reset", SEARCH_TIMEOUT_MS, { rule, printed: value });
