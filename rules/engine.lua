@@ -52,6 +52,7 @@ local records, expiries = call('MGET', unpack(KEYS)), {}
 local tests, answers = {}, {}
 local reply = {''}
 
+-- A request's changes are made last op first, so that a check_code prevails over a send_code on their one record.
 local function change(op, record, expiry)
   local key = program[2 * op]
   if record ~= nil then records[key], expiries[key] = record, expiry or expiries[key] or KEPT end
@@ -86,7 +87,7 @@ local function resolve(first, last)
     if step and step <= stop then stop, waits = step, (step < stop or waits) and result % REPEAT == WAIT end
     steps[op] = step
   end
-  for op = first, last do
+  for op = last, first, -1 do
     local job, result, new, expiry = jobs[math.abs(program[2 * op - 1])], unpack(tests[op], 1, 3)
     if result ~= PASS then -- A ban, a wrong guess, a replay.
       if steps[op] == stop then change(op, new, expiry) end
@@ -121,7 +122,7 @@ local function run_the_rest()
       if test[1] ~= PASS then all_pass = false end
       if number > 0 then
         if job.action == ADMIT and all_pass then
-          for each = first, op do change(each, tests[each][2], tests[each][3]) end
+          for each = op, first, -1 do change(each, tests[each][2], tests[each][3]) end
         elseif job.action == ADMIT then
           resolve(first, op)
         end

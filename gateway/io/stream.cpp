@@ -66,6 +66,7 @@ void Stream::on_ready(Direction direction) {
 Io Stream::after_system_call(long result, Direction direction) {
   if (result >= 0) return result > 0 ? Io::done : Io::closed;
   if (errno == EAGAIN) return block(direction);
+  if (errno == EINTR) return pause();
   error_ = errno;
   return Io::failed;
 }

@@ -109,4 +109,20 @@ TEST_F(Corners, ThePrivateRedisKeepsItsFilesFromOthersInAFolderThatWasThere) {
   EXPECT_EQ(given & perms::all, perms::owner_all);
 }
 
+TEST_F(Corners, ACodeWorksOnceAlsoBelowThePathThatSendsIt) {
+  gateway.start(R"(
+    keys: {user: {param: user}}
+    rules:
+      sends: {path: /code, key: user, quota: 100 per hour}
+      trial: {path: /code, key: user, when: {user: bob}, quota: 1 per hour, mode: shadow}
+      send: {path: /code, key: user, send_code: {deliver: app}}
+      check: {path: /code/verify, key: user, check_code: {from: send, param: code}})");
+  for (const std::string user : {"user=ada", "user=bob"}) {
+    gateway.post("/code", user);
+    const std::string form = user + "&code=" + app.last().header("Stile-Code");
+    EXPECT_EQ(gateway.post("/code/verify", form).status, 200);
+    EXPECT_EQ(gateway.post("/code/verify", form).status, 403) << user;
+  }
+}
+
 }  // namespace e2e
