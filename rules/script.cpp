@@ -96,10 +96,10 @@ void ScriptCall::add(std::span<Op* const> request, Instant now) {
 }
 
 long ScriptCall::number_of(std::string_view record) {
-  // A call is short, so this search is quicker than a hash table.
-  const std::size_t hash = TextHash()(record);
-  for (auto at = hashes_.begin(); (at = std::find(at, hashes_.end(), hash)) != hashes_.end(); ++at) {
-    if (records_[at - hashes_.begin()] == record) return at - hashes_.begin() + 1;
+  // A call is short, and libc searches wide characters many at a time, so this is quicker than a hash table.
+  const auto hash = static_cast<wchar_t>(TextHash()(record));
+  for (std::size_t at = hashes_.find(hash); at != npos; at = hashes_.find(hash, at + 1)) {
+    if (records_[at] == record) return static_cast<long>(at + 1);
   }
   hashes_.push_back(hash);
   records_.push_back(record);

@@ -40,7 +40,7 @@ class ScriptCall {
 
   std::vector<Op*> ops_;
   std::vector<std::string_view> records_;
-  std::vector<std::size_t> hashes_;
+  std::wstring hashes_;
   std::vector<Job> jobs_;
   std::string program_;
   std::string settings_;

@@ -218,9 +218,8 @@ void Trial::append_quota_headers(std::string& lines) const {
     }
   }
   if (tightest == nullptr) return;
-  append_header(lines, "RateLimit-Limit", Decimal(tightest->number(0)));
-  append_header(lines, "RateLimit-Remaining", Decimal(least));
-  append_header(lines, "RateLimit-Reset", Decimal(whole_seconds(Duration(tightest->number(2)))));
+  append(lines, "RateLimit-Limit: ", Decimal(tightest->number(0)), "\r\nRateLimit-Remaining: ", Decimal(least),
+         "\r\nRateLimit-Reset: ", Decimal(whole_seconds(Duration(tightest->number(2)))), "\r\n");
 }
 
 }  // namespace stile

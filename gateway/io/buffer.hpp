@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "gateway/io/recycler.hpp"
@@ -26,11 +27,11 @@ class Buffer {
   std::span<char> prepare(std::size_t room) {
     if (capacity_ - end_ < room) {
       constexpr std::size_t kSmallest = 1024;
-      Buffer larger;
-      larger.capacity_ = recycler::rounded(std::max(size() + room, kSmallest));
-      larger.data_ = static_cast<char*>(recycler::take(larger.capacity_));
-      larger.end_ = view().copy(larger.data_, size());
-      swap(larger);
+      const std::size_t capacity = recycler::rounded(std::max(size() + room, kSmallest));
+      char* const larger = static_cast<char*>(recycler::take(capacity));
+      const std::size_t kept = view().copy(larger, size());
+      clear();
+      std::tie(data_, end_, capacity_) = std::tuple(larger, kept, capacity);
     }
     return {data_ + end_, capacity_ - end_};
   }

@@ -34,6 +34,10 @@ bool is_phone_region(const std::string& region) {
 
 bool phone_digits(std::string_view typed, std::string& digits) {
   if (typed.size() > kLongestTyped) return false;
+  if (is_digits(typed)) {
+    digits = typed;
+    return true;
+  }
   std::string plain;
   if (!is_ascii(typed)) {
     if (!fold(typed, plain)) return false;

@@ -57,6 +57,7 @@ class LeadTable {
 struct Region : NumberingPlan {
   explicit Region(const PhoneMetadata& metadata)
       : NumberingPlan{concat("+", Decimal(metadata.country_code()))},
+        code(metadata.country_code()),
         exit_pattern(metadata.international_prefix()),
         trunk_pattern(metadata.national_prefix_for_parsing()),
         number_pattern(metadata.general_desc().national_number_pattern()),
@@ -78,6 +79,7 @@ struct Region : NumberingPlan {
     });
   }
 
+  int code;
   std::string exit_pattern;
   std::string trunk_pattern;
   std::string number_pattern;
@@ -122,7 +124,7 @@ bool national(const Region& plan, std::string_view digits, std::string& e164) {
   if (trunk == kUndecided) return false;
   digits.remove_prefix(trunk);
   // Regions that share a calling code are parsed by their own lengths, and judged by those of the main one.
-  const Region& main = *all_regions().by_code.at(*parse_whole(std::string_view(plan.prefix).substr(1)));
+  const Region& main = *all_regions().by_code.at(plan.code);
   if (digits.starts_with('0') || digits.size() >= plan.lengths.size() ||
       !(plan.lengths & main.lengths)[digits.size()]) {
     return false;

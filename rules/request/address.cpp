@@ -17,7 +17,7 @@ std::string_view without_port(std::string_view text) {
 }  // namespace
 
 std::optional<Address> Address::parse(std::string_view text) {
-  text = without_port(text);
+  if (contains(text, ':') || text.starts_with('[')) text = without_port(text);
   const bool v6 = contains(text, ':');
   if (v6) text = before(text, '%');
   std::array<char, INET6_ADDRSTRLEN> terminated{};

@@ -17,6 +17,17 @@ bool opens_like_json(std::string_view text) {
 
 }  // namespace
 
+Body::Type::Type(std::string_view its_text) : declared(its_text), params(HeaderParams::parse(declared)) {
+  if (!params) return;
+  const std::string_view main = params->main;
+  charset = charset_of(*params);
+  is_form = main.empty() || main.starts_with("application/x-www-form-urlencoded");
+  is_multipart = main.starts_with("multipart/");
+  is_json = contains(main, "json");
+  is_other_structure = !is_form && (main.ends_with("xml") || contains(main, "yaml") || contains(main, "cbor") ||
+                                    contains(main, "msgpack"));
+}
+
 Body::Body(Headers headers, std::string_view sent, std::size_t limit) : text(sent) {
   if (sent.empty()) return;
   const Decoding decoding = decode_content(headers, limit, text, inflated_);
@@ -38,19 +49,18 @@ void Body::classify(Headers headers) {
       unreadable = "the body has two Content-Types";
     declared = value;
   }
-  auto parsed = HeaderParams::parse(declared.value_or(""));
-  if (!parsed) unreadable = "the body's Content-Type is malformed";
+  // Most requests declare what the one before did.
+  thread_local std::shared_ptr<const Type> last;
+  if (!last || last->declared != declared.value_or("")) last = std::make_shared<Type>(declared.value_or(""));
+  if (!last->params) unreadable = "the body's Content-Type is malformed";
   if (!unreadable.empty()) return;
 
-  type = std::move(*parsed);
-  const std::string_view main = type.main;
-  is_form = main.empty() || main.starts_with("application/x-www-form-urlencoded");
-  is_multipart = main.starts_with("multipart/");
-  is_json = contains(main, "json") || opens_like_json(text);
-  is_other_structure =
-      !is_form && !is_json &&
-      (main.ends_with("xml") || contains(main, "yaml") || contains(main, "cbor") || contains(main, "msgpack"));
-  charset = charset_of(type);
+  type_ = last;
+  charset = type_->charset;
+  is_form = type_->is_form;
+  is_multipart = type_->is_multipart;
+  is_json = type_->is_json || opens_like_json(text);
+  is_other_structure = type_->is_other_structure && !is_json;
   // In GBK and its kind, a character's second byte can swallow the backslash of an escape.
   const bool is_risky = charset == Charset::foreign || (charset != Charset::utf8 && is_json && !is_ascii(text));
   if (is_risky && (is_form || is_multipart || is_json || is_other_structure)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -16,9 +17,11 @@ class Body {
   Body(const Body&) = delete;
   Body& operator=(const Body&) = delete;
 
+  /// Only if it is a form, multipart or JSON.
+  [[nodiscard]] const HeaderParams& type() const { return *type_->params; }
+
   std::string_view text;
   std::string_view compressed;  ///< The body as sent, if that is not `text`.
-  HeaderParams type;
   Charset charset = Charset::utf8;
   bool is_form = false;
   bool is_multipart = false;
@@ -30,8 +33,21 @@ class Body {
   std::string_view unreadable;
 
  private:
+  /// What the Content-Type alone says.
+  struct Type {
+    explicit Type(std::string_view its_text);
+    std::string declared;
+    std::optional<HeaderParams> params;
+    Charset charset = Charset::utf8;
+    bool is_form = false;
+    bool is_multipart = false;
+    bool is_json = false;
+    bool is_other_structure = false;
+  };
+
   void classify(Headers headers);
 
+  std::shared_ptr<const Type> type_;
   std::string inflated_;
 };
 

@@ -78,7 +78,7 @@ Digest form_digest(std::string_view text, std::span<const ParamName> ignored) {
 
 std::optional<Digest> multipart_digest(const Body& body, std::span<const ParamName> ignored) {
   Fields fields;
-  const bool is_clear = read_multipart(body.text, body.type, [&](const Part& part) {
+  const bool is_clear = read_multipart(body.text, body.type(), [&](const Part& part) {
     if (!is_ignored_in_form(part.name, ignored)) fields.add(part.name, part.filename, part.content);
   });
   return is_clear ? std::optional(fields.digest()) : std::nullopt;
@@ -141,7 +141,7 @@ Digest body_digest(const Body& body, std::span<const ParamName> ignored) {
     digest = json_digest(body.text, ignored);
   } else if (body.is_multipart) {
     digest = multipart_digest(body, ignored);
-  } else if (body.text.empty() || (body.is_form && !body.type.main.empty())) {
+  } else if (body.text.empty() || (body.is_form && !body.type().main.empty())) {
     digest = form_digest(body.text, ignored);
   }
   return digest ? *digest : digest_of({"bytes", body.text});

@@ -33,7 +33,7 @@ class Search {
   }
 
   void in_multipart(const Body& body) {
-    const bool is_clear = read_multipart(body.text, body.type, [&](const Part& part) {
+    const bool is_clear = read_multipart(body.text, body.type(), [&](const Part& part) {
       for_each_named(part.name, [&](std::size_t name) {
         std::string_view problem;
         if (!reads_as_utf8(std::max(part.charset, body.charset), part.content)) problem = kOtherCharset;
