@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 

@@ -4,7 +4,7 @@
 #include <netinet/tcp.h>
 
 #include "gateway/observe/log.hpp"
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 

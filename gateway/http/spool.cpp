@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "gateway/observe/log.hpp"
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "gateway/io/recycler.hpp"
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "gateway/io/file.hpp"
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 

@@ -17,6 +17,11 @@ constexpr std::size_t kBulkRoom = 64 << 10;
 constexpr std::size_t kLargestPutOff = 16 << 10;
 constexpr unsigned kReadsPerTurn = 16;
 
+bool has_event(int socket, short event) {
+  pollfd question{socket, event, 0};
+  return poll(&question, 1, 0) > 0;
+}
+
 }  // namespace
 
 bool Stream::open(Loop& loop, File socket, Wakeable& listener) {
@@ -104,6 +109,8 @@ Io Stream::handshake() { return after_tls_call(SSL_do_handshake(tls_.get())); }
 Io Stream::accept(File& socket, SocketAddress& peer) {
   if (!may_be_ready_[reading]) return block(reading);
   if (++reads_in_a_row_ > kReadsPerTurn) return pause();
+  // The kernel makes a socket before it finds that nobody is waiting.
+  if (reads_in_a_row_ > 1 && !has_event(socket_, POLLIN)) return block(reading);
   peer.size = sizeof peer.storage;
   const int accepted = accept4(socket_, peer.get(), &peer.size, SOCK_NONBLOCK | SOCK_CLOEXEC);
   if (accepted < 0) return errno == ECONNABORTED ? pause() : after_system_call(accepted, reading);
@@ -198,10 +205,7 @@ void Stream::reset_on_close() const {
   setsockopt(socket_, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
-bool Stream::has_peer_ended() const {
-  pollfd question{socket_, POLLRDHUP, 0};
-  return poll(&question, 1, 0) > 0;
-}
+bool Stream::has_peer_ended() const { return has_event(socket_, POLLRDHUP); }
 
 bool Stream::is_draining() {
   int unsent = 0;

@@ -5,7 +5,7 @@
 
 #include "gateway/io/file.hpp"
 #include "rules/request/address.hpp"
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 namespace {

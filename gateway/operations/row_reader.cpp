@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include "gateway/io/file.hpp"
+#include "rules/text/concat.hpp"
 #include "rules/text/percent.hpp"
 #include "rules/text/unicode.hpp"
 

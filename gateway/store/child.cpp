@@ -12,7 +12,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 namespace {

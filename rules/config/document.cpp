@@ -6,7 +6,7 @@
 #include <sstream>
 #include <unordered_set>
 
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 #include "rules/text/unicode.hpp"
 
 namespace stile {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 namespace {

@@ -1,6 +1,6 @@
 #include "rules/config/units.hpp"
 
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 namespace {

@@ -1,6 +1,7 @@
 #include "rules/config/url.hpp"
 
 #include "rules/request/address.hpp"
+#include "rules/text/concat.hpp"
 #include "rules/text/percent.hpp"
 
 namespace stile {

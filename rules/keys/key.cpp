@@ -1,7 +1,7 @@
 #include "rules/keys/key.hpp"
 
 #include "rules/keys/phone.hpp"
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 #include "rules/text/unicode.hpp"
 
 namespace stile {

@@ -9,7 +9,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 // libphonenumber exports its metadata, but Debian installs no header for these two.
 namespace i18n::phonenumbers {

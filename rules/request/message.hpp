@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rules/request/address.hpp"
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 

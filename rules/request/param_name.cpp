@@ -1,6 +1,6 @@
 #include "rules/request/param_name.hpp"
 
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 #include "rules/text/unicode.hpp"
 
 namespace stile {

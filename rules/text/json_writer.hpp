@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "rules/text/ascii.hpp"
+#include "rules/text/concat.hpp"
 
 namespace stile {
 

@@ -1,5 +1,6 @@
 #include "rules/text/mask.hpp"
 
+#include "rules/text/concat.hpp"
 #include "rules/text/percent.hpp"
 
 namespace stile {
