@@ -10,9 +10,8 @@
 namespace stile {
 
 struct RecycledFrame {
-  [[gnu::always_inline]] static void* operator new(std::size_t size) {
-    return recycler::take(size);
-  }  // NOLINT(misc-new-delete-overloads)
+  // NOLINTNEXTLINE(misc-new-delete-overloads)
+  [[gnu::always_inline]] static void* operator new(std::size_t size) { return recycler::take(size); }
   [[gnu::always_inline]] static void operator delete(void* frame, std::size_t size) { recycler::give(frame, size); }
   static std::suspend_never initial_suspend() { return {}; }
 };
