@@ -103,12 +103,14 @@ class Comparison:
         contenders = {system: (work, system) for system in (*work.peers, "stile")}
         if work.baseline:
             contenders["baseline"] = (work.baseline, "stile")
-        self.peers = work.peers
+        self.peers, self.times_latency = work.peers, work.times_latency
         self.rounds = [{label: measure(*contender, options) for label, contender in contenders.items()}
                        for _ in range(options.rounds)]
 
     def median(self, label: str) -> Round:
-        return sorted((each[label] for each in self.rounds), key=lambda one: one.cpu_us)[len(self.rounds) // 2]
+        """By CPU time, or by p99 if the work is about latency."""
+        rounds = [each[label] for each in self.rounds]
+        return sorted(rounds, key=lambda one: one.load.p99_ms if self.times_latency else one.cpu_us)[len(rounds) // 2]
 
     def over_stile(self, *labels: str) -> float:
         """The cheapest of these over stile, round by round."""

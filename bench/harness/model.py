@@ -52,4 +52,5 @@ class Work:
     access_log: bool = False
     admin: bool = False
     workers: int = 1
+    times_latency: bool = False
     pinned: bool = True

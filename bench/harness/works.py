@@ -52,7 +52,8 @@ def variants() -> Iterator[Work]:
     yield from (replace(work, name=f"{work.name}-millions", keys=5_000_000, other_records=2_200_000) for work in keyed)
 
 
-LATENCY = [replace(work, name=f"{work.name}-1-connection", connections=1) for work in HEADLINE]
+LATENCY = [replace(work, name=f"{work.name}-1-connection", connections=1, times_latency=True)
+           for work in HEADLINE]
 
 
 def kind(name: str, rule: str, shape: str = "get", expect: Expect = Expect.COUNTED, peer: bool = True) -> Work:

@@ -62,7 +62,8 @@ Io Stream::pause() {
 void Stream::on_ready(Direction direction) {
   may_be_ready_[direction] = true;
   if (!std::exchange(is_awaited_[direction], false)) return;
-  if (direction == reading && std::exchange(awaits_fill_, false) && !read_ahead_) {
+  // Bulk is read when its turn comes, or every upload would hold a large buffer at once.
+  if (direction == reading && std::exchange(awaits_fill_, false) && !read_ahead_ && !reads_in_bulk_) {
     if (const Io result = fill(); result != Io::blocked) read_ahead_ = result;
   }
   set_->wake_soon(*this);
@@ -131,7 +132,7 @@ Io Stream::read_now() {
     result = after_system_call(received, reading);
   }
   in.commit(count);
-  reads_in_bulk_ = count >= kFirstRoom;
+  if (count > 0) reads_in_bulk_ = count >= kFirstRoom;
   if (result == Io::done && count < room.size() && !tls_ && !must_read_on_) may_be_ready_[reading] = false;
   return result;
 }

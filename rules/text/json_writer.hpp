@@ -13,7 +13,7 @@ namespace stile {
 /// RapidJSON's writer, appending to a string: `json.begin_object().field("used", 3).end_object()`.
 class JsonWriter {
  public:
-  explicit JsonWriter(std::string& out) : sink_{&out}, writer_(sink_) {}
+  explicit JsonWriter(std::string& out) : sink_{&out}, writer_(sink_, &allocator_) {}
 
   /// Makes ready for another document, keeping its memory.
   void restart() { writer_.Reset(sink_); }
@@ -26,7 +26,8 @@ class JsonWriter {
 
   JsonWriter& value(std::string_view text) {
     // RapidJSON copies byte by byte, and most text has nothing to escape.
-    if (std::ranges::none_of(text, [](char c) { return is_control(c) || c == '"' || c == '\\'; })) {
+    static constexpr ByteSet kPlain = ByteSet::alphanumeric_and(" !#$%&'()*+,-./:;<=>?@[]^_`{|}~");
+    if (kPlain.has_all(text)) {
       writer_.RawValue("", 0, rapidjson::kStringType);
       append(*sink_.out, "\"", text, "\"");
       return *this;
@@ -56,6 +57,7 @@ class JsonWriter {
   JsonWriter& after(bool /*writing to a string cannot fail*/) { return *this; }
 
   Sink sink_;
+  rapidjson::CrtAllocator allocator_;  // Else the writer would allocate one.
   rapidjson::Writer<Sink> writer_;
 };
 
