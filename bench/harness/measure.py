@@ -110,7 +110,8 @@ class Comparison:
     def median(self, label: str) -> Round:
         """By CPU time, or by p99 if the work is about latency."""
         rounds = [each[label] for each in self.rounds]
-        return sorted(rounds, key=lambda one: one.load.p99_ms if self.times_latency else one.cpu_us)[len(rounds) // 2]
+        rounds.sort(key=lambda one: (one.load.p99_ms or 0) if self.times_latency else one.cpu_us)
+        return rounds[len(rounds) // 2]
 
     def over_stile(self, *labels: str) -> float:
         """The cheapest of these over stile, round by round."""
