@@ -24,8 +24,6 @@ class Incoming {
   Task<Fault> read_body(std::size_t limit);
   /// Whether what `read_body` read may take long to parse.
   [[nodiscard]] bool has_heavy_body() const { return has_heavy_body_; }
-  /// Whether all of the body has come from the client.
-  [[nodiscard]] bool is_body_read() const { return reader_.is_done(); }
 
   /// Appends the header that frames the body as `feed` will give it.
   void begin_feeding(std::string& lines, bool keeps_trailers);

@@ -3,7 +3,9 @@ local _, tries, lease = ...
 local codes = use('code', action, tries)
 local WRONG, HELD, GUESSES_ADD_UP_FOR = 0, 1, 10 * 60 * 1000
 
-if action == ADMIT then
+if action == INSPECT then
+  return codes.inspect
+elseif action == ADMIT then
   return function(record, argument)
     local state, guess = codes.read(record), sub(argument, 13)
     if codes.is_locked(state) then return codes.refuse_locked(state) end
@@ -25,23 +27,19 @@ if action == ADMIT then
     return REFUSE, new, expiry, WRONG
   end
 elseif action == RENEW then
-  return function(record, argument)
-    local state = codes.read(record)
-    if state.holder ~= sub(argument, 1, 12) then return nil end
+  return codes.changing(function(state, argument)
+    if state.holder ~= sub(argument, 1, 12) then return false end
     state.held_until = now + lease
-    return codes.write(state)
-  end
-elseif action == INSPECT then
-  return codes.inspect
+    return true
+  end)
 end
 
-return function(record, argument)
-  local state = codes.read(record)
-  if state.holder ~= sub(argument, 1, 12) then return nil end
+return codes.changing(function(state, argument)
+  if state.holder ~= sub(argument, 1, 12) then return false end
   if action == FAILURE or action == UNDELIVERED then
     state.holder, state.held_until = '', 0
   else
     codes.spend(state)
   end
-  return codes.write(state)
-end
+  return true
+end)

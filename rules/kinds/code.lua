@@ -37,6 +37,14 @@ function shared.is_locked(state) return state.wrong >= tries end
 
 function shared.refuse_locked(state) return REFUSE, nil, nil, LOCKED, state.wrong_until - now end
 
+-- Makes the function for an action of one that edits the state, and tells whether it has.
+function shared.changing(edit)
+  return function(record, argument)
+    local state = shared.read(record)
+    if edit(state, argument) then return shared.write(state) end
+  end
+end
+
 function shared.inspect(record)
   local state = shared.read(record)
   return math.max(0, state.valid_until - now), state.wrong, shared.is_locked(state) and state.wrong_until - now or 0

@@ -3,7 +3,9 @@
 local valid, tries, lease = ...
 local codes = use('code', action, tries)
 
-if action == ADMIT then
+if action == INSPECT then
+  return codes.inspect
+elseif action == ADMIT then
   return function(record, argument)
     local state = codes.read(record)
     if codes.is_locked(state) then return codes.refuse_locked(state) end
@@ -22,21 +24,18 @@ if action == ADMIT then
     return PASS, new, expiry, 0, 0, 0, state.draft
   end
 elseif action == RENEW then
-  return function(record)
-    local state = codes.read(record)
-    if state.draft == '' then return nil end
+  return codes.changing(function(state)
+    if state.draft == '' then return false end
     state.draft_until = now + lease
-    return codes.write(state)
-  end
-elseif action == INSPECT then
-  return codes.inspect
+    return true
+  end)
 end
 
-return function(record, argument)
-  local state, sent = codes.read(record), string.match(argument, ':(%d+)$', 13)
+return codes.changing(function(state, argument)
+  local sent = string.match(argument, ':(%d+)$', 13)
   if action == SUCCESS or action == UNKNOWN then
     if sent ~= state.code then
-      if sent ~= state.draft then return nil end
+      if sent ~= state.draft then return false end
       codes.spend(state)
       state.code, state.born = sent, now
     end
@@ -45,5 +44,5 @@ return function(record, argument)
   elseif state.sender == sub(argument, 1, 12) then
     codes.drop_draft(state)
   end
-  return codes.write(state)
-end
+  return true
+end)

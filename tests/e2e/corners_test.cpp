@@ -1,5 +1,6 @@
 // Requests that could slip past a rule, or harm those beside them.
 #include "tests/support/end_to_end.hpp"
+#include "tests/support/gzip.hpp"
 
 namespace e2e {
 
@@ -83,7 +84,7 @@ TEST_F(Corners, AShadowRuleRefusesNoBodyThatInflatesPastTheLimit) {
     max_body: 2KiB
     keys: {name: {param: name}}
     rules: {one: {key: ip, once: 1h}, trial: {key: name, quota: 1 per hour, mode: shadow}})");
-  const std::string packed = run({"gzip", "-c", folder.write("body", std::string(100'000, 'a'))}).out;
+  const std::string packed = stile::test::compressed(std::string(100'000, 'a'));
   EXPECT_EQ(gateway.post("/", packed, {"Content-Encoding: gzip"}).status, 200);
   EXPECT_EQ(gateway.post("/", packed, {"Content-Encoding: gzip"}).status, 409);
 }

@@ -1,29 +1,14 @@
 // How replies are judged, what shadow rules leave alone, and what the gateway's own replies say.
-#include <zlib.h>
-
 #include <csignal>
 
 #include "tests/support/end_to_end.hpp"
+#include "tests/support/gzip.hpp"
 
 namespace e2e {
 namespace {
 
-constexpr int kGzip = MAX_WBITS + 16;
-constexpr int kDeflate = MAX_WBITS;
-
-std::string compressed(std::string text, int format) {
-  z_stream stream{};
-  deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, format, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
-  std::string out(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_in = text.size();
-  stream.next_out = reinterpret_cast<Bytef*>(out.data());
-  stream.avail_out = out.size();
-  deflate(&stream, Z_FINISH);
-  out.resize(stream.total_out);
-  deflateEnd(&stream);
-  return out;
-}
+using stile::test::compressed;
+using stile::test::Wrapper;
 
 constexpr const char* kShadowRules = R"(
     keys: {phone: {param: phone, as: phone, region: CN}}
@@ -46,10 +31,10 @@ TEST_F(Outcomes, ABodyIsJudgedHoweverItIsPackedAndStaysChargedIfItCannotBe) {
   const std::string good = R"({"code":0})";
   const std::string bad = R"({"code":1})";
   const std::string padding(2 << 20, ' ');
-  const std::string zipped = compressed(bad, kGzip);
+  const std::string zipped = compressed(bad);
   const std::pair<std::string, const char*> cases[] = {
-      {reply_text(200, compressed(good, kGzip), {"Content-Encoding: gzip"}), "done"},
-      {reply_text(200, compressed(bad, kDeflate), {"Content-Encoding: deflate"}), "free"},
+      {reply_text(200, compressed(good), {"Content-Encoding: gzip"}), "done"},
+      {reply_text(200, compressed(bad, Wrapper::zlib), {"Content-Encoding: deflate"}), "free"},
       {reply_text(200, chunk(good.substr(0, 4)) + chunk(good.substr(4)) + chunk(""), {"Transfer-Encoding: chunked"}),
        "done"},
       {reply_text(200, chunk(zipped.substr(0, 9)) + chunk(zipped.substr(9)) + chunk(""),
@@ -57,7 +42,7 @@ TEST_F(Outcomes, ABodyIsJudgedHoweverItIsPackedAndStaysChargedIfItCannotBe) {
        "free"},
       {reply_text(200, zipped.substr(0, zipped.size() - 9), {"Content-Encoding: gzip"}), "pending"},
       {reply_text(200, bad, {"Content-Encoding: br"}), "pending"},
-      {reply_text(200, compressed(bad + padding, kGzip), {"Content-Encoding: gzip"}), "pending"},
+      {reply_text(200, compressed(bad + padding), {"Content-Encoding: gzip"}), "pending"},
       {reply_text(200, bad + padding), "pending"},
       {reply_text(200, "<code>1</code>"), "pending"},
       {reply_text(206, bad), "pending"},
@@ -81,11 +66,11 @@ TEST_F(Outcomes, AnAppWhoseBodyIsJudgedIsOfferedOnlyCodingsThatCanBeRead) {
 
 TEST_F(Outcomes, ACompressedRequestIsCountedAndForwardedAsItCame) {
   gateway.start("max_body: 1MiB\nkeys: {n: {param: n}}\nrules: {one: {key: n, quota: 1 per hour}}");
-  const std::string body = compressed("n=1", kGzip);
+  const std::string body = compressed("n=1");
   EXPECT_EQ(gateway.post("/", body, {"Content-Encoding: gzip"}).status, 200);
   EXPECT_EQ(app.last().body, body);
   EXPECT_EQ(gateway.post("/", "n=1").status, 429);
-  const std::string bomb = compressed("n=2&pad=" + std::string(2 << 20, 'x'), kGzip);
+  const std::string bomb = compressed("n=2&pad=" + std::string(2 << 20, 'x'));
   EXPECT_EQ(gateway.post("/", bomb, {"Content-Encoding: gzip"}).status, 413);
 }
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "rules/request/content_coding.hpp"
-#include "tests/unit/gzip.hpp"
+#include "tests/support/gzip.hpp"
 #include "tests/unit/samples.hpp"
 
 namespace stile::test {

@@ -1,7 +1,7 @@
 // What a key reads from the query, the body, headers and cookies.
 #include <gtest/gtest.h>
 
-#include "tests/unit/gzip.hpp"
+#include "tests/support/gzip.hpp"
 #include "tests/unit/samples.hpp"
 
 namespace stile::test {
