@@ -87,7 +87,7 @@ KINDS = (
 def phone(name: str, region: str, typed: str) -> Work:
     """In `typed`, ## and #### stand for the digits that vary."""
     pattern = quote(typed, safe="#").replace("%", "%%").replace("##", "%02d", 1).replace("####", "%04d")
-    return replace(SMS, name=f"phone-{name}", peers=(), shape="phone", detail=pattern, region=region)
+    return replace(SMS, name=f"phone-{name}", peers=(), baseline=PASS, shape="phone", detail=pattern, region=region)
 
 
 PHONES = (
