@@ -68,6 +68,7 @@ std::optional<Refusal> Exchange::read_keys(Fault fault) {
   spool.unmap();
   if (incoming_.has_heavy_body()) {
     const Clock::duration took = Loop::read_clock_again() - began;
+    bench_.store.excuse_delay();
     if (took > 2ms) bench_.rests_until = Loop::now() + std::max<Clock::duration>(took / 8, 1ms);
   }
   return refusal;

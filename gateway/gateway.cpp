@@ -1,7 +1,6 @@
 #include "gateway/gateway.hpp"
 
 #include <csignal>
-#include <future>
 
 #include "gateway/io/machine.hpp"
 #include "gateway/operations/operations.hpp"
@@ -18,14 +17,12 @@ Gateway::Gateway(Setup setup, bool watches_file) : setup_(std::move(setup)), sta
   for (const std::string& warning : setup_.warnings) log_warning(warning);
   bind_listeners();
   backend_.emplace(config, PrivateRedis::For::gateway);
-  store_.emplace(backend_->store().open_channel(loop_));
+  store_.emplace(backend_->store(), loop_);
   if (config.admin) admin_.emplace(loop_, static_cast<AdminHost&>(*this), *store_);
   workers_.resize(config.workers != 0 ? config.workers : usable_cores());
   for (auto& worker : workers_) worker = std::make_unique<Worker>(backend_->store(), setup_);
   if (watches_file) watch_.emplace(loop_, setup_.file, setup_.text, [this] { reload_quietly(); });
 }
-
-Gateway::~Gateway() { backend_->store().stop(); }
 
 void Gateway::bind_listeners() {
   const std::vector<Listener>& listeners = started_with_->listeners;
@@ -37,18 +34,9 @@ void Gateway::bind_listeners() {
 }
 
 void Gateway::run() {
-  // In a thread, so that the admin listener answers while Redis loads.
-  std::future<void> start = std::async(std::launch::async, [this] {
-    try {
-      backend_->start();
-      loop_.post([this] { on_started(); });
-    } catch (const Failure&) {
-      loop_.post([this] { loop_.stop(); });
-      throw;
-    }
-  });
+  loop_.complete(backend_->start(loop_));
+  loop_.post([this] { on_started(); });
   loop_.run();
-  start.get();
 }
 
 void Gateway::on_started() {
@@ -111,7 +99,7 @@ Report Gateway::reload() {
   setup_ = std::move(next);
   for (const auto& worker : workers_) worker->loop().post([&worker, setup = setup_] { worker->use(setup); });
   ++reloads;
-  advise_on_store();
+  if (is_started_) advise_on_store();
   log_info(concat("reloaded ", setup_.file.string(), " (rules: ", Decimal(setup_.config->rules.size()), ")"));
   return describe_file(setup_);
 }

@@ -13,7 +13,6 @@ class Gateway : private AdminHost {
  public:
   /// Throws Failure.
   Gateway(Setup setup, bool watches_file);
-  ~Gateway() override;
 
   /// Until SIGTERM or SIGINT. Throws Failure if it cannot start.
   void run();

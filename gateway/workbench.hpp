@@ -11,7 +11,8 @@ namespace stile {
 
 /// What the requests of one worker share. No other thread touches it.
 struct Workbench {
-  explicit Workbench(Channel& channel) : loop(channel.loop), store(channel), errands(loop, store), access_log(loop) {}
+  Workbench(Store& shared, Loop& its_loop)
+      : loop(its_loop), store(shared, loop), errands(loop, store), access_log(loop) {}
 
   Loop& loop;
   StoreClient store;

@@ -9,7 +9,7 @@ constexpr std::size_t kMostSpareExchanges = 2048;
 
 }  // namespace
 
-Worker::Worker(Store& store, const Setup& setup) : bench_(store.open_channel(loop_)), clients_(loop_) {
+Worker::Worker(Store& store, const Setup& setup) : bench_(store, loop_), clients_(loop_) {
   use(setup);
   thread_ = std::thread([this] { loop_.run(); });
 }

@@ -35,7 +35,6 @@ int export_command(const Invocation& invocation);
 class Session {
  public:
   explicit Session(const Invocation& invocation);
-  ~Session() { backend_.store().stop(); }
 
   [[nodiscard]] Desk desk() { return {config_, store_}; }
   template <class Result>

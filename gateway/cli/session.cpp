@@ -7,8 +7,8 @@ namespace stile {
 Session::Session(const Invocation& invocation)
     : config_(Setup::load(invocation.file).config),
       backend_(*config_, PrivateRedis::For::command),
-      store_(backend_.store().open_channel(loop_)) {
-  backend_.start();
+      store_(backend_.store(), loop_) {
+  complete(backend_.start(loop_));
 }
 
 void print(std::string_view text) {

@@ -43,8 +43,8 @@ class Loop {
   /// This and `post` may be called from any thread.
   void stop();
   void post(std::function<void()> work);
-  /// Wakes `target` when the loop runs out of work, or after a few turns if it does not. `target` may only hand work to
-  /// another thread.
+  /// Wakes `target` when the loop runs out of work, or after a few turns if it does not. `target` may not wake
+  /// or write to a stream.
   void defer(Wakeable& target);
   void on_signals(std::initializer_list<int> signals, const std::function<void(int)>& handle);
 

@@ -3,6 +3,11 @@
 #include <sys/epoll.h>
 
 namespace stile {
+namespace {
+
+constexpr int kGuests = -1;
+
+}  // namespace
 
 StreamSet::StreamSet() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {
   if (!epoll_) throw Failure("cannot make an epoll set: " + error_text());
@@ -19,6 +24,11 @@ bool StreamSet::watch(Stream& stream, Stream::Direction direction) {
   by_socket_.resize(std::max<std::size_t>(by_socket_.size(), stream.socket_ + 1));
   by_socket_[stream.socket_] = &stream;
   return true;
+}
+
+bool StreamSet::watch_for_guest(int socket) {
+  epoll_event event{EPOLLET | EPOLLIN | EPOLLOUT, {.fd = kGuests}};
+  return epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, socket, &event) == 0;
 }
 
 void StreamSet::wake_soon(Stream& stream) {
@@ -41,7 +51,8 @@ std::size_t StreamSet::receive() {
   const int count = std::max(epoll_wait(epoll_.get(), events.data(), kMostEventsPerTurn, 0), 0);
   waking_.splice(waking_.end(), paused_);
   for (const epoll_event& event : std::span(events).first(count)) {
-    Stream* stream = by_socket_[event.data.fd];
+    guest_has_news_ |= event.data.fd == kGuests;
+    Stream* stream = event.data.fd == kGuests ? nullptr : by_socket_[event.data.fd];
     if (stream == nullptr) continue;
     if (std::exchange(stream->counted_in_, census_began_) != census_began_) ++counted_;
     constexpr std::uint32_t kBroken = EPOLLERR | EPOLLHUP;
@@ -55,7 +66,9 @@ std::size_t StreamSet::receive() {
 
 void StreamSet::serve() {
   do {
-    for (Loop::forget_time(); !waking_.empty();) {
+    Loop::forget_time();
+    if (std::exchange(guest_has_news_, false)) guest_->wake();
+    while (!waking_.empty()) {
       Stream& stream = waking_.front();
       waking_.pop_front();
       stream.listener_->wake();

@@ -20,6 +20,10 @@ class StreamSet {
 
   /// Readable while a stream has news.
   [[nodiscard]] int descriptor() const { return epoll_.get(); }
+  /// The guest does its own reading and writing, and is woken when a socket that is watched for it has become ready.
+  void set_guest(Wakeable& guest) { guest_ = &guest; }
+  /// Until the socket is closed. False if the kernel refuses.
+  bool watch_for_guest(int socket);
   /// Reads the streams that have become ready, and gives their number.
   std::size_t receive();
   /// Wakes and sends until every stream waits.
@@ -47,6 +51,8 @@ class StreamSet {
   Queue<&Stream::wake_hook_> waking_;
   Queue<&Stream::wake_hook_> paused_;
   Queue<&Stream::send_hook_> sending_;
+  Wakeable* guest_ = nullptr;
+  bool guest_has_news_ = false;
   Time census_began_;
   std::size_t counted_ = 0;
   bool is_crowded_ = false;

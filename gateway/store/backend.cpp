@@ -10,14 +10,15 @@ Backend::Backend(const Config& config, PrivateRedis::For whom)
   store_.emplace(std::move(settings), config.timeouts.redis);
 }
 
-void Backend::start() {
-  store_->start();
-  StoreHealth health = store_->await_health(private_ ? 10ms : 3s, private_.has_value());
+Task<> Backend::start(Loop& loop) {
+  Waker waker(loop);
   // The private server takes a moment to start, and longer to load a large file.
-  for (const Time end = Clock::now() + longest_load_; private_ && !health.is_up && Clock::now() < end;) {
-    if (const std::string failure = private_->failure(); !failure.empty()) throw Failure(failure);
-    health = store_->await_health(10ms, true);
+  const Time end = Clock::now() + (private_ ? longest_load_ : 3s);
+  while (!(private_ ? store_->health().is_up : store_->has_every_link_tried()) && Clock::now() < end) {
+    if (private_ && !private_->failure().empty()) throw Failure(private_->failure());
+    co_await waker.until(Clock::now() + 1ms);
   }
+  const StoreHealth health = store_->health();
   if (health.may_evict && !health.is_up) throw Failure("refusing to use Redis at " + health.problem);
   store_->report_outages();
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "gateway/io/loop.hpp"
 #include "gateway/store/private_redis.hpp"
 #include "gateway/store/store.hpp"
 
@@ -13,8 +14,8 @@ class Backend {
   /// Throws Failure.
   Backend(const Config& config, PrivateRedis::For whom);
 
-  /// Once the channels are open. Waits for a first try. Throws Failure if Redis must not or cannot ever be used.
-  void start();
+  /// Once the links are made. Waits for their first tries. Throws Failure if Redis must not or cannot ever be used.
+  Task<> start(Loop& loop);
   [[nodiscard]] Store& store() { return *store_; }
 
  private:

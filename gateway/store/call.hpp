@@ -10,9 +10,7 @@
 
 namespace stile {
 
-class Channel;
-
-/// One Redis command on its way from a worker to the store's thread and back. One thread at a time touches it.
+/// One Redis command and its reply.
 struct Call {
   enum class Status {
     done,
@@ -30,9 +28,7 @@ struct Call {
   Status status = Status::not_run;
   std::vector<std::string> reply;  ///< Nested arrays are flattened.
   std::string problem;
-  Time finished_at;
 
-  Channel* home = nullptr;
   int detours = 0;
   bool is_asking = false;
 };

@@ -14,7 +14,7 @@ constexpr Duration kMapEveryInTrouble = 200ms;
 class Cluster : public Topology {
  public:
   explicit Cluster(StoreContext& context) : context_(context), owners_(kClusterSlots) {
-    for (const Endpoint& seed : context.settings.nodes) node_at(seed);
+    for (const Endpoint& seed : context.store.settings.nodes) node_at(seed);
     context.redirect = [this](Call& call, std::string_view error, const Connection& from) {
       redirect(call, error, from);
     };
@@ -37,8 +37,10 @@ class Cluster : public Topology {
     if (now >= mapped_at_ + (is_in_trouble ? kMapEveryInTrouble : kMapEvery)) ask_for_map(now);
   }
 
-  [[nodiscard]] bool is_busy() const override {
-    return std::ranges::any_of(nodes_, [](const auto& node) { return node.second.is_busy(); });
+  [[nodiscard]] Time next_deadline() const override {
+    Time next = Time::max();
+    for (const auto& [name, node] : nodes_) next = std::min(next, node.next_deadline());
+    return next;
   }
 
   [[nodiscard]] bool is_up() const override {
@@ -134,7 +136,7 @@ class Cluster : public Topology {
     std::erase_if(nodes_, [&](const auto& entry) {
       const Connection& node = entry.second;
       return !named_.contains(&node) && !node.is_busy() &&
-             std::ranges::count(context_.settings.nodes, node.endpoint()) == 0;
+             std::ranges::count(context_.store.settings.nodes, node.endpoint()) == 0;
     });
   }
 

@@ -2,12 +2,10 @@
 
 #include <hiredis/async.h>
 #include <hiredis/hiredis.h>
-#include <unistd.h>
 
 #include <hiredis/adapters/libevent.h>
 
-#include <bit>
-
+#include "gateway/io/stream_set.hpp"
 #include "gateway/store/server_facts.hpp"
 #include "rules/script.hpp"
 
@@ -24,16 +22,6 @@ void flatten(const redisReply& reply, std::vector<std::string>& out) {
     out.emplace_back(reply.type == REDIS_REPLY_INTEGER ? std::string_view(Decimal(reply.integer)) : text_of(reply));
   }
   for (std::size_t at = 0; at < reply.elements; ++at) flatten(*reply.element[at], out);
-}
-
-/// libevent stops watching a descriptor only in its next turn. Closed now, its number could be a client's by then.
-void close_soon(event_base* base, int descriptor) {
-  if (descriptor < 0) return;
-  const timeval soon{0, 1};
-  const auto on_due = [](int /*none*/, short /*what*/, void* due) {
-    close(static_cast<int>(std::bit_cast<long>(due)));
-  };
-  event_base_once(base, -1, EV_TIMEOUT, on_due, std::bit_cast<void*>(long{descriptor}), &soon);
 }
 
 }  // namespace
@@ -62,10 +50,11 @@ void Connection::connect(Time now) {
   redis_ = endpoint_.socket_path.empty() ? redisAsyncConnect(host.c_str(), endpoint_.port)
                                          : redisAsyncConnectUnix(endpoint_.socket_path.c_str());
   if (redis_ == nullptr || redis_->err != 0) return lose(redis_ == nullptr ? "out of memory" : redis_->errstr);
-  if (context_.tls) {
-    bridge_.emplace(context_.base, redis_->c.fd, context_.tls.connect(endpoint_.host));
+  if (context_.store.tls) {
+    bridge_.emplace(context_.base, redis_->c.fd, context_.store.tls.connect(endpoint_.host));
     redis_->c.flags |= REDIS_CONNECTED;
   }
+  if (!have_loop_watch()) return lose(error_text());
   redis_->data = this;
   redisLibeventAttach(redis_, context_.base);
   redisAsyncSetDisconnectCallback(redis_, [](const redisAsyncContext* redis, int /*status*/) {
@@ -74,8 +63,13 @@ void Connection::connect(Time now) {
   greet();
 }
 
+bool Connection::have_loop_watch() {
+  const auto watch = [this](int socket) { return context_.streams.watch_for_guest(socket); };
+  return watch(redis_->c.fd) && (!bridge_ || std::ranges::all_of(bridge_->sockets(), watch));
+}
+
 void Connection::greet() {
-  const RedisSettings& settings = context_.settings;
+  const RedisSettings& settings = context_.store.settings;
   const auto require = [this](const redisReply& reply) {
     if (is_error(reply)) lose(std::string(text_of(reply)));
   };
@@ -87,7 +81,7 @@ void Connection::greet() {
     if (settings.database != 0) ask({"SELECT", Decimal(settings.database)}, require);
     ask({"INFO"}, [this](const redisReply& reply) {
       if (is_error(reply)) return lose(std::string(text_of(reply)));
-      const ServerFacts facts = ServerFacts::read(text_of(reply), context_.settings);
+      const ServerFacts facts = ServerFacts::read(text_of(reply), context_.store.settings);
       context_.may_evict |= facts.may_evict;
       context_.lacks_persistence |= !facts.persists;
       if (!facts.objection.empty()) lose(facts.objection);
@@ -117,7 +111,8 @@ void Connection::ask_time() {
 
 void Connection::ask(std::initializer_list<std::string_view> words, Handler handler) {
   // Greeting takes several trips, and a short `timeouts.redis` must not make it impossible.
-  write(command_of(words), {nullptr, std::move(handler), Clock::now() + std::max<Duration>(context_.timeout, 1s)});
+  write(command_of(words),
+        {nullptr, std::move(handler), Clock::now() + std::max<Duration>(context_.store.timeout, 1s)});
 }
 
 void Connection::write(std::string_view command, Sent sent) {
@@ -160,7 +155,7 @@ void Connection::on_reply(const redisReply& reply) {
   if (is_error(reply)) return on_error(*sent.call, text_of(reply));
   flatten(reply, sent.call->reply);
   sent.call->status = Call::Status::done;
-  context_.finish(*sent.call);
+  context_.finished.push_back(sent.call);
 }
 
 void Connection::on_error(Call& call, std::string_view error) {
@@ -179,6 +174,7 @@ void Connection::on_error(Call& call, std::string_view error) {
       word);
   context_.fail(call, has_not_run ? Call::Status::not_run : Call::Status::in_doubt, context_.refusal);
   // A demoted primary keeps its connections.
+  if (word == "READONLY") ++context_.store.demotions;
   if (word == "READONLY" || word == "NOAUTH") lose(context_.refusal);
 }
 
@@ -195,6 +191,7 @@ void Connection::probe() {
   ask({"EVALSHA", scripts()[0].sha, "0", {clocks.data(), clocks.size()}}, [this](const redisReply& reply) {
     refuses_writes_ = is_error(reply) && lists(kRefusalsOfAllWrites, before(text_of(reply), ' '));
     if (refuses_writes_) note_refusal(text_of(reply));
+    if (text_of(reply).starts_with("READONLY")) lose(std::string(text_of(reply)));
   });
 }
 
@@ -205,6 +202,13 @@ void Connection::load_scripts() {
     ask({"SCRIPT", "LOAD", script.source}, [](const redisReply& /*the next call tells*/) {});
     if (!sent_.empty()) sent_.back().loads_script = true;
   }
+}
+
+Time Connection::next_deadline() const {
+  Time next = Time::max();
+  for (const Sent& sent : sent_) next = std::min(next, sent.deadline);
+  for (const Call* call : waiting_) next = std::min(next, call->deadline);
+  return next;
 }
 
 void Connection::tick(Time now) {
@@ -219,7 +223,10 @@ void Connection::tick(Time now) {
     return true;
   });
   if (redis_ == nullptr && now >= next_try_) connect(now);
-  if (!is_up_ || now < next_heartbeat_) return;
+  if (!is_up_) return;
+  const unsigned demotions = context_.store.demotions;
+  if (std::exchange(demotions_seen_, demotions) != demotions && role_ == Role::data) probe();
+  if (now < next_heartbeat_) return;
   ask_time();
   if (refuses_writes_) probe();
 }
@@ -228,7 +235,6 @@ void Connection::lose(std::string problem, bool is_freed) {
   if (bridge_ && !bridge_->problem().empty()) problem = bridge_->problem();
   if (problem.empty()) problem = "the connection was closed";
   if (redisAsyncContext* redis = std::exchange(redis_, nullptr)) {
-    close_soon(context_.base, std::exchange(redis->c.fd, -1));
     redis->data = nullptr;
     if (!is_freed) redisAsyncFree(redis);
   }

@@ -6,8 +6,8 @@
 
 #include "gateway/io/socket_address.hpp"
 #include "gateway/store/call.hpp"
+#include "gateway/store/store.hpp"
 #include "gateway/store/tls_bridge.hpp"
-#include "rules/config/config.hpp"
 
 struct redisAsyncContext;
 struct redisReply;
@@ -15,15 +15,17 @@ struct redisReply;
 namespace stile {
 
 class Connection;
+class StreamSet;
 
-/// What the connections of one store share.
+/// What the connections of one link share.
 struct StoreContext {
-  event_base* base = nullptr;
-  RedisSettings settings;
-  TlsContext tls;
-  /// For connecting, and for commands of the store's own.
-  Duration timeout{};
-  std::function<void(Call&)> finish;
+  StoreContext(Store& its_store, StreamSet& its_streams, event_base* its_base)
+      : store(its_store), streams(its_streams), base(its_base) {}
+
+  Store& store;
+  StreamSet& streams;
+  event_base* base;
+  std::vector<Call*> finished;
   /// A MOVED or an ASK.
   std::function<void(Call&, std::string_view error, const Connection& from)> redirect;
   /// What Redis last refused a call with, such as being full, and when.
@@ -32,14 +34,14 @@ struct StoreContext {
   bool may_evict = false;
   bool lacks_persistence = false;
 
-  void fail(Call& call, Call::Status status, std::string_view problem) const {
+  void fail(Call& call, Call::Status status, std::string_view problem) {
     call.status = status;
     call.problem = problem;
-    finish(call);
+    finished.push_back(&call);
   }
 };
 
-/// A connection to one server that keeps itself up. It lives in the store's thread.
+/// A connection to one server that keeps itself up.
 class Connection {
  public:
   enum class Role { data, sentinel };
@@ -52,7 +54,7 @@ class Connection {
 
   /// While a first try to connect is under way the call waits for it. After a failed one it fails at once.
   void send(Call& call);
-  /// A command of the store's own, on a connection that is up. If that breaks, the handler is never called.
+  /// A command of the link's own, on a connection that is up. If that breaks, the handler is never called.
   void ask(std::initializer_list<std::string_view> words, Handler handler);
   /// Writes now, which saves a turn of the loop.
   void flush();
@@ -60,7 +62,7 @@ class Connection {
   void tick(Time now);
 
   [[nodiscard]] bool is_up() const { return is_up_; }
-  /// Whether it needs ticks in quick succession.
+  [[nodiscard]] Time next_deadline() const;
   [[nodiscard]] bool is_busy() const { return !sent_.empty() || (!is_up_ && problem_.empty()); }
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
   /// Why the last try to connect failed; empty if it did not.
@@ -75,6 +77,7 @@ class Connection {
   };
 
   void connect(Time now);
+  bool have_loop_watch();
   void greet();
   void ask_time();
   void write(std::string_view command, Sent sent);
@@ -98,6 +101,7 @@ class Connection {
   Time next_try_;
   Time next_heartbeat_;
   std::size_t failures_ = 0;
+  unsigned demotions_seen_ = 0;
   bool is_up_ = false;
   bool refuses_writes_ = false;
 };

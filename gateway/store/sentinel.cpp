@@ -1,6 +1,5 @@
 #include <hiredis/hiredis.h>
 
-#include "gateway/observe/log.hpp"
 #include "gateway/store/topology.hpp"
 
 namespace stile {
@@ -14,7 +13,7 @@ constexpr Duration kAskEvery = 100ms;
 class Sentinel : public Topology {
  public:
   explicit Sentinel(StoreContext& context) : context_(context) {
-    for (const Endpoint& node : context.settings.nodes) sentinels_.emplace_back(context, node);
+    for (const Endpoint& node : context.store.settings.nodes) sentinels_.emplace_back(context, node);
   }
 
   void send(Call& call) override {
@@ -37,7 +36,8 @@ class Sentinel : public Topology {
     if (primary_) primary_->tick(now);
   }
 
-  [[nodiscard]] bool is_busy() const override { return !primary_ || primary_->is_busy(); }
+  [[nodiscard]] Time next_deadline() const override { return primary_ ? primary_->next_deadline() : Time::max(); }
+  [[nodiscard]] std::string named_primary() const override { return primary_ ? primary_->endpoint().to_string() : ""; }
   [[nodiscard]] bool is_up() const override { return primary_ && primary_->is_up(); }
 
   [[nodiscard]] std::string problem() const override {
@@ -47,7 +47,7 @@ class Sentinel : public Topology {
       problems.push_back(sentinel.connection.is_up() ? sentinel.problem : problem_of(sentinel.connection));
       if (problems.back().empty()) return {};
     }
-    return concat("no sentinel names a primary for '", context_.settings.master, "': ", join(problems, "; "));
+    return concat("no sentinel names a primary for '", context_.store.settings.master, "': ", join(problems, "; "));
   }
 
  private:
@@ -61,23 +61,25 @@ class Sentinel : public Topology {
     Time next_question;
   };
 
-  void ask(Witness& sentinel, Time now) const {
+  void ask(Witness& sentinel, Time now) {
     sentinel.next_question = now + kAskEvery;
     // During a failover only the second of these names the promoted replica.
-    sentinel.connection.ask({"SENTINEL", "MASTER", context_.settings.master}, [&sentinel](const redisReply& reply) {
-      sentinel.problem = text_of(reply);
-      for (std::size_t at = 0; at + 1 < reply.elements; at += 2) {
-        if (text_of(*reply.element[at]) == "config-epoch")
-          sentinel.pending_epoch = parse_whole(text_of(*reply.element[at + 1])).value_or(0);
-      }
-    });
-    sentinel.connection.ask({"SENTINEL", "GET-MASTER-ADDR-BY-NAME", context_.settings.master},
+    sentinel.connection.ask({"SENTINEL", "MASTER", context_.store.settings.master},
                             [&sentinel](const redisReply& reply) {
+                              sentinel.problem = text_of(reply);
+                              for (std::size_t at = 0; at + 1 < reply.elements; at += 2) {
+                                if (text_of(*reply.element[at]) == "config-epoch")
+                                  sentinel.pending_epoch = parse_whole(text_of(*reply.element[at + 1])).value_or(0);
+                              }
+                            });
+    sentinel.connection.ask({"SENTINEL", "GET-MASTER-ADDR-BY-NAME", context_.store.settings.master},
+                            [this, &sentinel](const redisReply& reply) {
                               if (is_error(reply)) sentinel.problem = text_of(reply);
                               if (reply.elements != 2) return sentinel.primary.reset();
                               const auto port = static_cast<int>(parse_whole(text_of(*reply.element[1])).value_or(0));
                               sentinel.primary = Endpoint{std::string(text_of(*reply.element[0])), port, {}};
                               sentinel.epoch = sentinel.pending_epoch;
+                              follow_newest();
                             });
   }
 
@@ -90,7 +92,6 @@ class Sentinel : public Topology {
     if (newest == nullptr || (newest->epoch <= epoch_ && primary_ && primary_->problem().empty())) return;
     epoch_ = newest->epoch;
     if (primary_ && primary_->endpoint() == *newest->primary) return;
-    log_info(concat("the Redis primary is ", newest->primary->to_string()));
     primary_ = std::make_unique<Connection>(context_, *newest->primary);
   }
 

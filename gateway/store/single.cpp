@@ -6,13 +6,13 @@ namespace {
 class Single : public Topology {
  public:
   explicit Single(StoreContext& context)
-      : server_(context, context.settings.nodes.at(0)),
-        is_private_(context.settings.mode == RedisSettings::Mode::private_server) {}
+      : server_(context, context.store.settings.nodes.at(0)),
+        is_private_(context.store.settings.mode == RedisSettings::Mode::private_server) {}
 
   void send(Call& call) override { server_.send(call); }
   void flush() override { server_.flush(); }
   void tick(Time now) override { server_.tick(now); }
-  [[nodiscard]] bool is_busy() const override { return server_.is_busy(); }
+  [[nodiscard]] Time next_deadline() const override { return server_.next_deadline(); }
   [[nodiscard]] bool is_up() const override { return server_.is_up(); }
   [[nodiscard]] std::string problem() const override { return is_private_ ? server_.problem() : problem_of(server_); }
 

@@ -1,43 +1,14 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
-#include <deque>
 #include <mutex>
-#include <thread>
+#include <string>
+#include <vector>
 
-#include "gateway/io/file.hpp"
-#include "gateway/io/loop.hpp"
-#include "gateway/store/connection.hpp"
+#include "gateway/io/tls.hpp"
+#include "rules/config/config.hpp"
 
 namespace stile {
-
-class Store;
-class Topology;
-
-/// The way between one loop and the store's thread, with one wake-up for each batch in each direction. Its lock is
-/// shared with no other worker.
-class Channel {
- public:
-  Channel(Store& owner, Loop& its_loop);
-
-  /// Both are for the loop's thread.
-  void submit(std::vector<Call*>& calls);
-  void take_finished(std::vector<Call*>& calls);
-
-  Store& store;
-  Loop& loop;
-  /// Woken in the loop's thread when calls have finished.
-  Wakeable* listener = nullptr;
-
- private:
-  friend class Store;
-  File bell_;
-  std::mutex mutex_;
-  std::vector<Call*> submitted_;
-  std::vector<Call*> finished_;
-  std::vector<Call*> finishing_;  ///< The store's thread gathers them here.
-};
 
 struct StoreHealth {
   bool is_up = false;
@@ -45,50 +16,43 @@ struct StoreHealth {
   bool may_evict = false;
   bool lacks_persistence = false;
   std::vector<int> shards;  ///< One slot of each primary.
+  std::string primary;      ///< The one that the sentinels name.
   bool operator==(const StoreHealth&) const = default;
 };
 
-/// Redis, through hiredis on libevent in a thread of its own.
+/// Redis, as all loops see it together. Each has its own StoreLink, which comes here only when its health changes.
 class Store {
  public:
-  /// For the private server, `settings.nodes` holds its socket. Throws Failure.
-  Store(RedisSettings settings, Duration timeout);
-  ~Store();
+  /// For the private server, `its_settings.nodes` holds its socket. Throws Failure.
+  Store(RedisSettings its_settings, Duration its_timeout);
 
-  /// Before `start`.
-  Channel& open_channel(Loop& loop) { return channels_.emplace_back(*this, loop); }
-  void start();
+  /// Gives the number under which a new link reports.
+  std::size_t add_link();
+  void report(std::size_t link, const StoreHealth& health);
   /// From now on the log tells when Redis goes and comes back. Before, it is still expected to be starting.
-  void report_outages() { reports_outages_ = true; }
-  /// Calls that are under way are dropped.
-  void stop();
+  void report_outages();
 
-  [[nodiscard]] bool is_sharded() const { return context_.settings.mode == RedisSettings::Mode::cluster; }
+  /// It is up when it is up for every link.
   [[nodiscard]] StoreHealth health() const;
-  /// Blocks until Redis is up or a try has failed; with `until_up`, only until the first.
-  StoreHealth await_health(Duration longest, bool until_up) const;
+  [[nodiscard]] bool has_every_link_tried() const;
+  [[nodiscard]] bool is_sharded() const { return settings.mode == RedisSettings::Mode::cluster; }
+
+  const RedisSettings settings;
+  const TlsContext tls;
+  /// For connecting, and for commands of a link's own.
+  const Duration timeout;
+  /// Counts the primaries that a call found demoted, so that idle links look too before it costs them a request.
+  std::atomic<unsigned> demotions = 0;
 
  private:
-  void run();
-  void take_calls(Channel& channel);
-  void tick();
-  void hand_back();
-  void publish_health(Time now);
+  [[nodiscard]] StoreHealth merged() const;
+  void log_outage();
 
-  StoreContext context_;
-  std::deque<Channel> channels_;
-  std::thread thread_;
-  std::atomic<bool> is_stopping_ = false;
-  std::atomic<bool> reports_outages_ = false;
-
-  std::unique_ptr<Topology> topology_;
-  Time next_tick_;
-  std::vector<Call*> taken_;
+  mutable std::mutex mutex_;
+  std::vector<StoreHealth> links_;
+  std::string logged_primary_;
+  bool reports_outages_ = false;
   bool is_logged_down_ = false;
-
-  mutable std::mutex health_mutex_;
-  mutable std::condition_variable health_changed_;
-  StoreHealth health_;
 };
 
 }  // namespace stile

@@ -31,10 +31,8 @@ struct StoreClient::Batch : Call {
   bool runs_when_full = false;
 };
 
-StoreClient::StoreClient(Channel& channel) : channel_(channel) {
-  channel.listener = this;
-  sender_.client = this;
-}
+StoreClient::StoreClient(Store& store, Loop& loop)
+    : store_(store), loop_(loop), link_(store, loop, [this](Call& call) { finish(static_cast<Batch&>(call)); }) {}
 
 StoreClient::~StoreClient() = default;
 
@@ -48,17 +46,20 @@ bool StoreClient::Job::await_suspend(std::coroutine_handle<> caller) {
   queued_at_ = Loop::now();
   ++client.jobs_;
   client.queued_.push_back(this);
-  // On a cluster, one slow node must not hold up the calls for the others.
-  const bool must_wait = client.calls_in_flight_ > 0 && !client.is_sharded();
-  if (!must_wait && !std::exchange(client.is_send_due_, true)) client.channel_.loop.defer(client.sender_);
+  client.send_soon();
   return true;
+}
+
+void StoreClient::send_soon() {
+  // On a cluster, one slow node must not hold up the calls for the others.
+  const bool must_wait = calls_in_flight_ > 0 && !is_sharded();
+  if (!must_wait && !queued_.empty() && !std::exchange(is_send_due_, true)) loop_.defer(*this);
 }
 
 StoreClient::Batch& StoreClient::take_batch(int slot, Time deadline) {
   if (spare_.empty()) spare_.push_back(batches_.emplace_back(std::make_unique<Batch>()).get());
   Batch& batch = *spare_.back();
   spare_.pop_back();
-  batch.home = &channel_;
   batch.slot = slot;
   batch.deadline = deadline;
   batch.detours = 0;
@@ -85,13 +86,13 @@ void StoreClient::add(Job& job, std::span<Op* const> ops, Instant now) {
   ++job.parts_left_;
 }
 
-void StoreClient::send() {
+void StoreClient::wake() {
   is_send_due_ = false;
   const Instant now = wall_clock();
   const Time sent_at = Clock::now();
   for (Job* job : queued_) {
-    // The time that a job waited for the last call counts against it. The worker's own time does not.
-    const Clock::duration waited = is_sharded() ? 0s : last_finished_at_ - std::max(job->queued_at_, last_sent_at_);
+    // The time that a job waited for the last call counts against it.
+    const Clock::duration waited = is_sharded() ? 0s : last_finished_at_ - std::max(job->queued_at_, waits_count_from_);
     job->deadline_ = sent_at + job->timeout_ - std::max<Clock::duration>(waited, 0s);
     const bool is_joint = job->ops_.front()->action <= Action::peek;
     const std::size_t part = is_sharded() ? 1 : is_joint ? job->ops_.size() : kMostOpsPerCall;
@@ -103,21 +104,20 @@ void StoreClient::send() {
   if (!open_by_record_.empty()) open_by_record_ = {};
   if (outgoing_.empty()) return;
   for (Call* call : outgoing_) static_cast<Batch*>(call)->write_command();
-  last_sent_at_ = sent_at;
-  calls_in_flight_ += outgoing_.size();
-  channel_.submit(outgoing_);
+  waits_count_from_ = sent_at;
+  send_outgoing();
 }
 
-void StoreClient::wake() {
-  channel_.take_finished(finished_);
-  calls_in_flight_ -= finished_.size();
-  if (calls_in_flight_ == 0 && !queued_.empty() && !std::exchange(is_send_due_, true)) channel_.loop.defer(sender_);
-  for (Call* call : finished_) finish(*static_cast<Batch*>(call));
-  finished_.clear();
+void StoreClient::send_outgoing() {
+  calls_in_flight_ += outgoing_.size();
+  link_.send(outgoing_);
+  outgoing_.clear();
 }
 
 void StoreClient::finish(Batch& batch) {
-  last_finished_at_ = batch.finished_at;
+  --calls_in_flight_;
+  send_soon();
+  last_finished_at_ = Loop::now();
   if (batch.status != Call::Status::done) problem_ = batch.problem;
   if (batch.caller) {
     batch.caller.resume();
@@ -140,8 +140,7 @@ Task<std::vector<std::string>> StoreClient::command(std::vector<std::string_view
   struct Submit : std::suspend_always {
     void await_suspend(std::coroutine_handle<> caller) const {
       batch->caller = caller;
-      ++client->calls_in_flight_;
-      client->channel_.submit(client->outgoing_);
+      client->send_outgoing();
     }
     StoreClient* client;
     Batch* batch;

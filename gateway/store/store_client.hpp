@@ -4,7 +4,8 @@
 #include <span>
 #include <unordered_map>
 
-#include "gateway/store/store.hpp"
+#include "gateway/io/file.hpp"
+#include "gateway/store/link.hpp"
 #include "rules/script.hpp"
 
 namespace stile {
@@ -17,7 +18,7 @@ struct StoreFailure : Failure {
 /// loop never waits to fill one.
 class StoreClient : private Wakeable {
  public:
-  explicit StoreClient(Channel& channel);
+  StoreClient(Store& store, Loop& loop);
   ~StoreClient() override;
 
   /// What `run` gives to await. Afterwards each op has its answer, which may be that it was lost.
@@ -45,39 +46,40 @@ class StoreClient : private Wakeable {
   /// Any other command, on the node that has this slot. Throws Failure.
   Task<std::vector<std::string>> command(std::vector<std::string_view> words, int slot, Duration timeout);
 
-  [[nodiscard]] Store& store() const { return channel_.store; }
+  /// After the thread was long at other work, which must not count as waiting for Redis.
+  void excuse_delay() { waits_count_from_ = Clock::now(); }
+
+  [[nodiscard]] Store& store() const { return store_; }
   [[nodiscard]] bool is_sharded() const { return store().is_sharded(); }
   /// Why the last call that failed did.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
  private:
   struct Batch;
-  struct Sender : Wakeable {
-    void wake() override { client->send(); }
-    StoreClient* client = nullptr;
-  };
 
+  /// Sends what is queued.
   void wake() override;
-  void send();
+  void send_soon();
+  void send_outgoing();
   void add(Job& job, std::span<Op* const> ops, Instant now);
   Batch& take_batch(int slot, Time deadline);
   void finish(Batch& batch);
 
-  Channel& channel_;
-  Sender sender_;
+  Store& store_;
+  Loop& loop_;
   std::vector<Job*> queued_;
   std::vector<std::unique_ptr<Batch>> batches_;
   std::vector<Batch*> spare_;
   std::vector<Call*> outgoing_;
-  std::vector<Call*> finished_;
   std::array<Batch*, 2> open_{};  ///< By whether it runs when Redis is full.
   std::unordered_map<std::string_view, std::array<Batch*, 2>> open_by_record_;
   std::string problem_;
-  Time last_sent_at_;
+  Time waits_count_from_;
   Time last_finished_at_;
   std::size_t jobs_ = 0;
   std::size_t calls_in_flight_ = 0;
   bool is_send_due_ = false;
+  StoreLink link_;  ///< Last, since it touches the batches as it ends.
 };
 
 }  // namespace stile

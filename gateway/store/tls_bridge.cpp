@@ -10,8 +10,6 @@
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 
-#include <array>
-
 #include "gateway/io/file.hpp"
 
 namespace stile {
@@ -30,6 +28,7 @@ TlsBridge::TlsBridge(event_base* base, int descriptor, TlsSession session) {
   dup3(File(ends[0]).get(), descriptor, O_CLOEXEC);
   // libevent waits on the socket, and would never see records that OpenSSL has read ahead.
   SSL_set_read_ahead(session.get(), 0);
+  sockets_ = {ends[1], remote.get()};
   plain_ = bufferevent_socket_new(base, ends[1], BEV_OPT_CLOSE_ON_FREE);
   secure_ = bufferevent_openssl_socket_new(base, remote.release(), session.release(), BUFFEREVENT_SSL_CONNECTING,
                                            BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);

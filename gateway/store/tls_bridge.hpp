@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "gateway/io/tls.hpp"
@@ -20,6 +21,8 @@ class TlsBridge {
 
   /// Why the bridge closed; empty if it is open or the server simply left.
   [[nodiscard]] const std::string& problem() const { return problem_; }
+  /// Those that libevent waits on for the bridge.
+  [[nodiscard]] std::array<int, 2> sockets() const { return sockets_; }
 
  private:
   static void on_bytes(bufferevent* from, void* bridge);
@@ -27,6 +30,7 @@ class TlsBridge {
 
   bufferevent* plain_ = nullptr;
   bufferevent* secure_ = nullptr;
+  std::array<int, 2> sockets_{-1, -1};
   std::string problem_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace stile {
 
-/// Knows which server a call belongs to. It lives in the store's thread.
+/// Knows which server a call belongs to.
 class Topology {
  public:
   virtual ~Topology() = default;
@@ -14,13 +14,15 @@ class Topology {
   virtual void send(Call& call) = 0;
   virtual void flush() = 0;
   virtual void tick(Time now) = 0;
-  [[nodiscard]] virtual bool is_busy() const = 0;
+  /// Of the calls that are under way.
+  [[nodiscard]] virtual Time next_deadline() const = 0;
   /// Whether every record can be reached.
   [[nodiscard]] virtual bool is_up() const = 0;
   /// Why not. Empty while a first try is under way.
   [[nodiscard]] virtual std::string problem() const = 0;
   /// One slot of each primary.
   [[nodiscard]] virtual std::vector<int> shards() const { return {0}; }
+  [[nodiscard]] virtual std::string named_primary() const { return {}; }
 
  protected:
   static std::string problem_of(const Connection& connection) {

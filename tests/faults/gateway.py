@@ -17,6 +17,7 @@ class Gateway(Process):
         self.port, self.admin_port = free_port(), free_port()
         self.settings = {"listen": f"{HOST}:{self.port}", "workers": 2, "access_log": "off", "timezone": "UTC",
                          "admin": {"listen": f"{HOST}:{self.admin_port}", "token": "a-token-for-the-tests"}, **settings}
+        self.links = self.settings["workers"] + 1  # Connections to each Redis.
         (self.folder / "stile.yaml").write_text(json.dumps(self.settings, indent=1))
 
     def start(self):

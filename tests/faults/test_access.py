@@ -1,4 +1,7 @@
 """Reaching one outside Redis: users, databases, sockets, and servers that stile must not use."""
+import subprocess
+import time
+
 import documented
 from deployments import Single
 from processes import HOST, wait_for
@@ -44,6 +47,17 @@ class Access(Scenario):
         self.assert_unavailable(self.gateway(redis=f"{redis.url}/99").start(), "out of range")
         self.assertEqual(list(redis.info("keyspace")), ["db1", "db2"])
 
+    def test_an_import_that_waits_for_its_input_outlasts_its_connection(self):
+        redis = self.redis()
+        gateway = self.gateway(redis=redis.url)
+        with subprocess.Popen([gateway.command[0], "import", "signup", "-"], cwd=gateway.folder, text=True,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as command:
+            print(*range(20000), sep="\n", file=command.stdin, flush=True)
+            wait_for(lambda: redis.call("DBSIZE") == 20000, "the first values")
+            time.sleep(0.3)
+            self.assertEqual(redis.call("CLIENT", "KILL", "TYPE", "normal", "SKIPME", "yes"), 1)
+            self.assertEqual(command.communicate("ada\n")[0], "Values imported: 20001.\n")
+
     def test_a_unix_socket(self):
         redis = self.redis("unixsocket redis.sock")
         self.assert_counts(self.gateway(redis=f"unix://{redis.folder}/redis.sock").start())
@@ -73,7 +87,9 @@ class Access(Scenario):
         gateway = self.gateway(redis=first.url).start()
         self.assert_counts(gateway)
         first.call("REPLICAOF", HOST, second.port)
+        self.assert_statuses(gateway, "/signup?k=ada", 503)
+        wait_for(lambda: first.errors("READONLY") == gateway.links, "the idle links to look too")
         self.assert_statuses(gateway, "/signup?k=ada", *[503] * 10)
-        self.assertEqual(first.errors("READONLY"), 1)
+        self.assertEqual(first.errors("READONLY"), gateway.links)
         first.call("REPLICAOF", "NO", "ONE")
         self.await_service(gateway)

@@ -45,7 +45,7 @@ class Failover(Scenario):
         new.call("REPLICAOF", "NO", "ONE")
         old.call("REPLICAOF", HOST, new.port)
         self.assert_statuses(gateway, fresh(), *[503] * 5)
-        self.assertEqual(old.errors("READONLY"), 1)
+        self.assertIn(old.errors("READONLY"), range(1, gateway.links + 1))
         for sentinel in redis.sentinels:
             sentinel.calls([("SENTINEL", "REMOVE", redis.NAME), ("SENTINEL", "MONITOR", redis.NAME, HOST, new.port, 2)])
         wait_for(lambda: gateway.status("/signup?k=ada") == 409, "the gateway to follow")
