@@ -1,10 +1,10 @@
 std = 'lua51'
 max_line_length = 120
 
--- rules/script.cpp declares these in front of the engine and the kinds.
+-- rules/script.cpp fills these in, or declares them in front of the engine and the kinds.
 files['rules'] = {
   read_globals = {
-    'PASS', 'REFUSE', 'WAIT', 'FAILED', 'REPEAT', 'FOREVER',
+    'PASS', 'REFUSE', 'WAIT', 'FAILED', 'REPEAT', 'FOREVER', 'KEPT', 'REPEAT_STEP', 'LIMITS_STEP', 'NO_STEP',
     'ADMIT', 'PEEK', 'INSPECT', 'FORGET', 'MARK', 'RENEW', 'UNDELIVERED', 'SUCCESS', 'FAILURE', 'UNKNOWN',
     'pack', 'unpack_from', 'sub', 'byte', 'use', 'now', 'action',
   },

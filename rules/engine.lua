@@ -1,5 +1,5 @@
 -- Runs a batch of requests: one MGET for all, then each in turn, which tests all its records before it writes any.
--- Times are in milliseconds. script.cpp puts the constants and the kinds' modules in front of this file.
+-- Times are in milliseconds. script.cpp puts the kinds' modules in front of this file, and fills in the constants.
 --
 -- KEYS       the records, each once
 -- ARGV[1]    the deadline and a test's clock, each 0 for none
@@ -18,8 +18,7 @@
 -- A record is a string, or false if there is none. A new record of nil changes nothing, and an expiry of nil keeps the
 -- one that the record has.
 
-local REPEAT_STEP, LIMITS_STEP, NO_STEP, KEPT = 1, 2, 99, true
-local KEYS, ARGV, call, rep = KEYS, ARGV, redis.call, string.rep
+local KEYS, call = KEYS, redis.call
 
 local deadline
 deadline, now = unpack_from('<dd', ARGV[1])
@@ -37,104 +36,92 @@ do
     local name, action, step, shadow, survives, count, first = unpack_from('<sBBBBB', packed, at)
     local asked = action == PEEK and ADMIT or action
     jobs[#jobs + 1] = {
-      run = action ~= FORGET and use(name, asked, unpack_from('<' .. rep('d', count), packed, first)),
+      run = action ~= FORGET and use(name, asked, unpack_from('<' .. ('d'):rep(count), packed, first)),
       action = action, step = step, enforces = shadow == 0, survives = survives == 1, for_new_keys = false,
     }
     at = first + 8 * count
   end
 end
 
-local ops = #ARGV[3] / 4
-local program = {unpack_from('<' .. rep('hh', ops), ARGV[3])}
+local program = {unpack_from('<' .. ('hh'):rep(#ARGV[3] / 4), ARGV[3])}
 -- By key. A record that has changed has an expiry, and is written once, at the end.
 local records, expiries = call('MGET', unpack(KEYS)), {}
--- By op. A test is an admit's result, new record, expiry and answer.
-local tests, answers = {}, {}
-local reply = {''}
-
--- A request's changes are made last op first, so that a check_code prevails over a send_code on their one record.
-local function change(op, record, expiry)
-  local key = program[2 * op]
-  if record ~= nil then records[key], expiries[key] = record, expiry or expiries[key] or KEPT end
-end
+local answers, reply = {}, {''}
 
 local function pointer_to(text)
   reply[#reply + 1] = text
   return pack('<cH', 't', #reply - 1)
 end
 
-local function act(op, job, record, argument)
-  local action = job.action
-  answers[op] = record and '\0f' or '\0'
-  if action >= UNDELIVERED then
-    change(op, job.run(record, sub(argument, 9), (unpack_from('<d', argument))))
-  elseif action == FORGET then
-    change(op, false)
-  elseif action == INSPECT then
-    local found = {job.run(record)}
-    answers[op] = answers[op] .. pointer_to(pack('<' .. rep('d', #found), unpack(found)))
-  else
-    change(op, job.run(record, argument))
-  end
+-- For all but admits. Gives the answer, the new record and its expiry.
+local function act(job, record, argument)
+  local action, answer = job.action, record and '\0f' or '\0'
+  if action >= UNDELIVERED then return answer, job.run(record, sub(argument, 9), (unpack_from('<d', argument))) end
+  if action == FORGET then return answer, false end
+  if action ~= INSPECT then return answer, job.run(record, argument) end
+  local found = {job.run(record)}
+  return answer .. pointer_to(pack('<' .. ('d'):rep(#found), unpack(found)))
 end
 
 -- For a request that some rule does not pass. What it still changes depends on the earliest step that refuses it.
-local function resolve(first, last)
-  local steps, stop, waits = {}, NO_STEP, true
-  for op = first, last do
-    local job, result = jobs[math.abs(program[2 * op - 1])], tests[op][1]
+local function drop_changes(before, count, changes)
+  local stop, waits, steps = NO_STEP, true, {}
+  for place = 1, count do
+    local job, result = jobs[math.abs(program[2 * (before + place) - 1])], byte(answers[before + place])
     local step = result ~= PASS and job.enforces and (result >= REPEAT and REPEAT_STEP or job.step)
     if step and step <= stop then stop, waits = step, (step < stop or waits) and result % REPEAT == WAIT end
-    steps[op] = step
+    steps[place] = step
   end
-  for op = last, first, -1 do
-    local job, result, new, expiry = jobs[math.abs(program[2 * op - 1])], unpack(tests[op], 1, 3)
-    if result ~= PASS then -- A ban, a wrong guess, a replay.
-      if steps[op] == stop then change(op, new, expiry) end
-    elseif stop == NO_STEP or (job.step == LIMITS_STEP and stop > LIMITS_STEP and (waits or job.survives)) then
-      change(op, new, expiry)
-    else
-      answers[op] = answers[op] .. 'u'
+  for place = 1, count do
+    local op = before + place
+    local job = jobs[math.abs(program[2 * op - 1])]
+    if byte(answers[op]) ~= PASS then
+      if steps[place] ~= stop then changes[place] = nil end -- Else a ban, a wrong guess, a replay.
+    elseif stop ~= NO_STEP and not (job.step == LIMITS_STEP and stop > LIMITS_STEP and (waits or job.survives)) then
+      changes[place], answers[op] = nil, answers[op] .. 'u'
     end
   end
 end
 
-local first = 1
-local function run_the_rest()
-  local all_pass = true
-  for op = first, ops do
+local done = 0
+local function run_the_rest(ARGV, jobs, program, records, expiries, answers) -- luacheck: ignore 431
+  -- The new records of one request and their expiries, by the op's place in it.
+  local changes, ends, place, all_pass = {false, false}, {0, 0}, 0, true
+  for op = done + 1, #ARGV[3] / 4 do
     local number, record, argument = program[2 * op - 1], records[program[2 * op]], ARGV[op + 3]
     local job = jobs[number < 0 and -number or number]
-    if job.action > PEEK then
-      act(op, job, record, argument)
-      first = op + 1
+    local action, is_new = job.action, not record and (not argument or argument == '')
+    -- Every key that is new to a rule gets the same answer.
+    local known = is_new and job.for_new_keys
+    place = place + 1
+    if known then
+      answers[op], changes[place], ends[place] = known[1], known[2], known[3]
+    elseif action > PEEK then
+      answers[op], changes[place], ends[place] = act(job, record, argument)
     else
-      -- Every key that is new to a rule gets the same answer.
-      local is_new = not record and (not argument or argument == '')
-      local test = is_new and job.for_new_keys
-      if not test then
-        local result, new, expiry, a, b, c, text = job.run(record, argument)
-        local answer = a and pack('<Bcddd', result, 'n', a, b or 0, c or 0) or string.char(result)
-        test = {result, new, expiry, text and answer .. pointer_to(text) or answer}
-        if is_new then job.for_new_keys = test end
+      local result, new, expiry, a, b, c, text = job.run(record, argument)
+      local answer = a and pack('<Bcddd', result, 'n', a, b or 0, c or 0) or string.char(result)
+      if text then answer = answer .. pointer_to(text) end
+      answers[op], changes[place], ends[place] = answer, new, expiry
+      if result ~= PASS then all_pass = false elseif is_new then job.for_new_keys = {answer, new, expiry} end
+    end
+    if number > 0 then
+      if action == PEEK then place = 0 elseif not all_pass then drop_changes(done, place, changes) end
+      -- Last op first, so that a check_code prevails over a send_code on their one record.
+      for each = place, 1, -1 do
+        local new, key = changes[each], program[2 * (op - place + each)]
+        if new ~= nil then records[key], expiries[key] = new, ends[each] or expiries[key] or KEPT end
       end
-      tests[op], answers[op] = test, test[4]
-      if test[1] ~= PASS then all_pass = false end
-      if number > 0 then
-        if job.action == ADMIT and all_pass then
-          for each = op, first, -1 do change(each, tests[each][2], tests[each][3]) end
-        elseif job.action == ADMIT then
-          resolve(first, op)
-        end
-        first, all_pass = op + 1, true
-      end
+      done, place, all_pass = op, 0, true
     end
   end
 end
-while not pcall(run_the_rest) do -- A damaged record fails its own request, and no other.
+-- Arguments are quicker to reach than upvalues. A damaged record fails its own request, and no other.
+while not pcall(run_the_rest, ARGV, jobs, program, records, expiries, answers) do
   repeat
-    answers[first], first = string.char(FAILED), first + 1
-  until program[2 * first - 3] > 0
+    done = done + 1
+    answers[done] = string.char(FAILED)
+  until program[2 * done - 1] > 0
 end
 
 -- Redis would print each number anew, slowly, and most of a batch's expiries are the same.
@@ -143,15 +130,16 @@ for key = 1, #KEYS do
   local expiry = expiries[key]
   if expiry then
     local record = records[key]
-    if not record or (expiry ~= KEPT and expiry <= now) then
-      call('DEL', KEYS[key])
-    elseif expiry == KEPT then
+    if record and expiry == KEPT then
       call('SET', KEYS[key], record, 'KEEPTTL')
+    elseif not record or expiry <= now then
+      call('DEL', KEYS[key])
     elseif expiry == FOREVER then
       call('SET', KEYS[key], record)
     else
-      printed[expiry] = printed[expiry] or string.format('%d', expiry)
-      call('SET', KEYS[key], record, 'PXAT', printed[expiry])
+      local time = printed[expiry] or string.format('%d', expiry)
+      printed[expiry] = time
+      call('SET', KEYS[key], record, 'PXAT', time, 'GET') -- Without GET, Redis would make a table to say OK.
     end
   end
 end

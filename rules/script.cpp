@@ -1,6 +1,7 @@
 #include "rules/script.hpp"
 
 #include <bit>
+#include <map>
 
 #include "rules/embedded.hpp"
 #include "rules/rule.hpp"
@@ -45,14 +46,49 @@ void take_answer(std::string_view& packed, std::span<const std::string> texts, O
 
 double milliseconds(Instant instant) { return static_cast<double>(instant.time_since_epoch().count()); }
 
+/// Lua has no constants, and a local in their place would cost every call an upvalue.
+std::string with_constants(std::string_view source) {
+  const auto number = [](auto value) { return std::to_string(static_cast<int>(value)); };
+  using enum Action;
+  using enum Answer::Result;
+  const std::map<std::string_view, std::string> constants{{"PASS", number(pass)},
+                                                          {"REFUSE", number(refuse)},
+                                                          {"WAIT", number(wait)},
+                                                          {"FAILED", number(failed)},
+                                                          {"REPEAT", number(kRepeat)},
+                                                          {"ADMIT", number(admit)},
+                                                          {"PEEK", number(peek)},
+                                                          {"INSPECT", number(inspect)},
+                                                          {"FORGET", number(forget)},
+                                                          {"MARK", number(mark)},
+                                                          {"RENEW", number(renew)},
+                                                          {"UNDELIVERED", number(settle_undelivered)},
+                                                          {"SUCCESS", number(settle_success)},
+                                                          {"FAILURE", number(settle_failure)},
+                                                          {"UNKNOWN", number(settle_unknown)},
+                                                          {"REPEAT_STEP", number(Step::repeats)},
+                                                          {"LIMITS_STEP", number(Step::limits)},
+                                                          {"NO_STEP", "99"},
+                                                          {"FOREVER", "1e999"},
+                                                          {"KEPT", "true"}};
+  constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_";
+  std::string filled;
+  while (!source.empty()) {
+    const std::string_view other = source.substr(0, source.find_first_of(kCapitals));
+    source.remove_prefix(other.size());
+    const std::string_view word = source.substr(0, source.find_first_not_of(kCapitals));
+    source.remove_prefix(word.size());
+    const auto constant = constants.find(word);
+    append(filled, other, constant == constants.end() ? word : constant->second);
+  }
+  return filled;
+}
+
 }  // namespace
 
 std::string script_source(bool runs_when_full) {
   std::string source = runs_when_full ? "#!lua flags=allow-oom\n" : "#!lua\n";
   source +=
-      "local PASS, REFUSE, WAIT, FAILED, REPEAT = 0, 1, 2, 3, 4\n"
-      "local ADMIT, PEEK, INSPECT, FORGET, MARK, RENEW = 1, 2, 3, 4, 5, 6\n"
-      "local UNDELIVERED, SUCCESS, FAILURE, UNKNOWN, FOREVER = 7, 8, 9, 10, math.huge\n"
       "local pack, unpack_from, sub, byte = struct.pack, struct.unpack, string.sub, string.byte\n"
       "local now\n"
       // One function for all modules, since Redis runs this text anew for every call.
@@ -65,7 +101,7 @@ std::string script_source(bool runs_when_full) {
       append(source, "if module == '", before(name, '.'), "' then\n", content, "end\n");
     }
   }
-  return concat(source, "end\n", engine);
+  return with_constants(concat(source, "end\n", engine));
 }
 
 ScriptCall::Clocks ScriptCall::clocks(Instant deadline, Instant test_now) {
