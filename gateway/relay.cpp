@@ -57,6 +57,7 @@ Task<Fault> Relay::run(std::optional<Outcome> overruling) {
     if (fault_ != Fault::none) break;
     if (!has_begun_) begin_reply();
     if (reply_->has_ended()) incoming_.end_reply(call_.trailers());
+    if (reply_->has_ended() && !call_.wants_rest_of_upload() && incoming_.leave_reply_to_turn()) break;
     const bool is_client_there = co_await incoming_.flush(go_on_uploading);
     if (reply_->has_ended()) break;
     if (!is_client_there && !trial.awaits_outcome() && !(trial.holds_anything() && is_app_at_work())) {

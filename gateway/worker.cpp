@@ -60,9 +60,9 @@ Detached Worker::serve(File socket, Address peer, std::shared_ptr<const TlsConte
 
   for (Duration idle = std::min(site_->config.timeouts.header, site_->config.timeouts.idle); goes_on;
        idle = site_->config.timeouts.idle) {
-    const HeadFinder::Result found = co_await client.await_head(idle, site_->config.timeouts.header);
+    const HeadFinder::Result found = co_await client.await_head(idle, site_->config.timeouts);
     if (found == HeadFinder::Result::incomplete) break;
-    entry.set_idle(false);
+    client.set_idle(false);
     if (spare_exchanges_.empty()) spare_exchanges_.push_back(std::make_unique<Exchange>(bench_));
     std::unique_ptr<Exchange> exchange = std::move(spare_exchanges_.back());
     spare_exchanges_.pop_back();
@@ -71,7 +71,7 @@ Detached Worker::serve(File socket, Address peer, std::shared_ptr<const TlsConte
     if (spare_exchanges_.size() < kMostSpareExchanges && !exchange->has_grown())
       spare_exchanges_.push_back(std::move(exchange));
     exchange.reset();
-    entry.set_idle(true);  // A tunnel has no end that a drain could wait for.
+    client.set_idle(true);  // A tunnel has no end that a drain could wait for.
     if (app) co_await tunnel(client.stream, app->stream, client.waker, site_->config.timeouts.idle);
   }
 }

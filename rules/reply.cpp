@@ -25,12 +25,12 @@ void render_page(const Refusal& refusal, Reply& reply) {
 
 void render_problem(const Refusal& refusal, Reply& reply) {
   reply.headers += "Content-Type: application/problem+json\r\n";
-  JsonWriter json(reply.body);
-  json.begin_object().field("title", reason_phrase(refusal.status)).field("status", reply.status);
-  json.field("detail", refusal.detail);
-  if (refusal.retry_after) json.field("retry_after", whole_seconds(*refusal.retry_after));
-  json.end_object();
-  reply.body += '\n';
+  // Every request of a flood comes here, and only the detail can need escaping.
+  append(reply.body, R"({"title":")", reason_phrase(refusal.status), R"(","status":)", Decimal(reply.status),
+         R"(,"detail":)");
+  JsonWriter(reply.body).value(refusal.detail);
+  if (refusal.retry_after) append(reply.body, R"(,"retry_after":)", Decimal(whole_seconds(*refusal.retry_after)));
+  reply.body += "}\n";
 }
 
 void apply(const ReplyTemplate& custom, std::string_view retry_after, Reply& reply) {

@@ -54,7 +54,7 @@ Detached Admin::serve(File socket, Address peer) {
   // There are few places here, and health checks need one.
   Duration idle = std::min(timeouts.header, timeouts.idle);
   for (bool goes_on = client.is_open; goes_on; goes_on = co_await incoming.finish()) {
-    const HeadFinder::Result found = co_await client.await_head(std::exchange(idle, timeouts.idle), timeouts.header);
+    const HeadFinder::Result found = co_await client.await_head(std::exchange(idle, timeouts.idle), timeouts);
     if (found == HeadFinder::Result::incomplete) break;
     const std::optional<Refusal> malformed = incoming.start(client, found, timeouts.body);
     Task<> reply = malformed ? send_problem(incoming, *malformed) : answer(incoming);

@@ -4,7 +4,7 @@ namespace stile {
 
 ClientList::Entry::Entry(ClientList& list, Client& client)
     : list_(list), place_(list.clients_.insert(list.clients_.end(), &client)) {
-  list.apply_drain(client);
+  client.drain(list.deadline_, list.idle_deadline_);
 }
 
 ClientList::Entry::~Entry() {
@@ -12,23 +12,12 @@ ClientList::Entry::~Entry() {
   list_.report_if_drained();
 }
 
-void ClientList::Entry::set_idle(bool is_idle) const {
-  (*place_)->is_idle = is_idle;
-  list_.apply_drain(**place_);
-}
-
-void ClientList::apply_drain(Client& client) const {
-  if (deadline_ == Time::max()) return;
-  client.is_draining = true;
-  client.waker.cancel_at(client.is_idle ? idle_deadline_ : deadline_);
-}
-
 void ClientList::drain(Time deadline, std::function<void()> done) {
   deadline_ = deadline;
   // An idle connection's next request may be on its way.
   idle_deadline_ = std::min(deadline, Clock::now() + 250ms);
   done_ = std::move(done);
-  for (Client* client : clients_) apply_drain(*client);
+  for (Client* client : clients_) client->drain(deadline_, idle_deadline_);
   report_if_drained();
 }
 

@@ -16,7 +16,6 @@ class ClientList {
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry();
-    void set_idle(bool is_idle) const;
 
    private:
     ClientList& list_;
@@ -30,7 +29,6 @@ class ClientList {
   [[nodiscard]] std::size_t size() const { return clients_.size(); }
 
  private:
-  void apply_drain(Client& client) const;
   void report_if_drained();
 
   Loop& loop_;

@@ -175,7 +175,7 @@ void Incoming::begin_reply(int code, std::string_view reason, std::string_view l
                    : length           ? Framing::length
                    : head().is_http10 ? Framing::until_close
                                       : Framing::chunked;
-  keeps_alive &= !client_->is_draining && can_skip_body() && reply_framing_ != Framing::until_close;
+  keeps_alive &= !client_->is_draining() && can_skip_body() && reply_framing_ != Framing::until_close;
   scratch_.clear();
   if (length && code != 204 && code != 101) append_header(scratch_, "Content-Length", Decimal(*length));
   if (reply_framing_ == Framing::chunked) scratch_ += "Transfer-Encoding: chunked\r\n";
@@ -197,21 +197,14 @@ void Incoming::end_reply(std::string_view trailers) {
 }
 
 Task<bool> Incoming::flush(FunctionRef<void()> meanwhile) {
-  Stream& stream = client_->stream;
-  while (client_->is_open) {
-    const Io io = stream.flush();
-    if (io == Io::done) co_return true;
-    if (io == Io::blocked) {
-      meanwhile();
-      const bool is_woken = co_await client_->waker.within(silence_);
-      // At the end of a drain, the wait is over before the turn is.
-      if (is_woken || stream.send_now() == Io::done) continue;
-      if (stream.is_draining() && !client_->waker.is_cancelled()) continue;
-    }
-    cut_off();
-  }
-  stream.out.clear();
-  co_return false;
+  if (client_->is_open && client_->stream.out.empty()) co_return true;
+  const bool is_sent = co_await client_->flush(silence_, meanwhile);
+  if (!is_sent) cut_off();
+  co_return is_sent;
+}
+
+bool Incoming::leave_reply_to_turn() {
+  return keeps_alive && reader_.is_done() && status != 101 && client_->stream.put_off(false);
 }
 
 Task<bool> Incoming::flush() {
@@ -223,7 +216,8 @@ Task<> Incoming::send(const Reply& reply) {
   own_lines_.assign(reply.headers).append(reply.is_apps ? "" : date_line());
   begin_reply(reply.status, reason_phrase(reply.status), own_lines_, reply.body.size());
   add_to_reply(reply.body);
-  co_await flush();
+  const bool is_on_its_way = leave_reply_to_turn();
+  if (!is_on_its_way) co_await flush();
 }
 
 void Incoming::cut_off() {

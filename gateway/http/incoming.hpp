@@ -45,6 +45,9 @@ class Incoming {
   /// Sends what there is of the reply, and calls `meanwhile` whenever it has to wait. False if the client has gone.
   Task<bool> flush(FunctionRef<void()> meanwhile);
   Task<bool> flush();
+  /// In place of the last `flush`, if the reply is small and the connection stays. `Client::await_head` sees to the
+  /// rest.
+  bool leave_reply_to_turn();
   /// A whole reply of the gateway's own.
   Task<> send(const Reply& reply);
   void add_interim_reply(int code, std::string_view reason, std::string_view lines);

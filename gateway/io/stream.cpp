@@ -145,16 +145,18 @@ Io Stream::fill() {
 }
 
 Io Stream::flush(bool wakes_when_sent) {
-  if (cannot_send_) return Io::failed;
-  if (out.empty() || out.size() > kLargestPutOff || !may_be_ready_[writing]) return send_now();
+  return put_off(wakes_when_sent) ? Io::blocked : cannot_send_ ? Io::failed : send_now();
+}
+
+bool Stream::put_off(bool wakes_when_sent) {
+  if (cannot_send_ || out.empty() || out.size() > kLargestPutOff || !may_be_ready_[writing]) return false;
   wakes_when_sent_ = wakes_when_sent;
   if (!send_hook_.is_linked()) set_->sending_.push_back(*this);
-  return Io::blocked;
+  return true;
 }
 
 void Stream::send_put_off() {
-  const Io result = send_now();
-  if (result == Io::failed || (result == Io::done && wakes_when_sent_)) set_->wake_soon(*this);
+  if (send_now() != Io::done || wakes_when_sent_) set_->wake_soon(*this);
 }
 
 Io Stream::send_now() {

@@ -44,6 +44,8 @@ class Stream {
   /// Sends `out`, at once if it is large and else with the rest of the turn. Done means all of it. A caller that only
   /// waits for the answer need not be woken by a send that succeeds.
   Io flush(bool wakes_when_sent = true);
+  /// False if `flush` would not wait for the rest of the turn.
+  bool put_off(bool wakes_when_sent);
   Io send_now();
 
   /// Move bytes between the socket and a pipe inside the kernel; not for TLS. They add what they moved to `count`.
