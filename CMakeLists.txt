@@ -20,6 +20,11 @@ set(STILE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 # -O3 measures no faster, and takes longer to build.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra $<$<BOOL:${STILE_WERROR}>:-Werror> -fstack-protector-strong)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT STILE_SANITIZE)
+  # A request passes through hundreds of small functions. Inlining more of them saves a tenth of our own time.
+  add_compile_options(--param=inline-unit-growth=200 --param=large-function-growth=400
+                      --param=max-inline-insns-auto=80 --param=max-inline-insns-single=200)
+endif()
 add_link_options(LINKER:-z,relro,-z,now)
 if(STILE_SANITIZE)
   add_compile_options(-fsanitize=${STILE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

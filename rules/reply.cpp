@@ -57,7 +57,8 @@ void render(const Refusal& refusal, Headers request_headers, Reply& reply) {
   reply.is_apps = false;
   reply.headers = "Cache-Control: no-store\r\n";
   if (!refusal.rule.empty()) append_header(reply.headers, "Stile-Rule", refusal.rule);
-  if (refusal.retry_after && (custom == nullptr || !contains("\n" + lowered(custom->headers), "\nretry-after:"))) {
+  if (refusal.retry_after &&
+      (custom == nullptr || !contains(concat("\n", lowered(custom->headers)), "\nretry-after:"))) {
     append_header(reply.headers, "Retry-After", retry_after);
   }
   if (custom != nullptr) apply(*custom, retry_after, reply);

@@ -6,7 +6,7 @@ namespace stile {
 namespace {
 
 bool is_own_header(std::string_view name) {
-  return to_lower(name[0]) == 's' && is_header_named(name.substr(0, 6), "Stile-");
+  return name.size() >= 6 && to_lower(name[1]) == 't' && is_header_named(name.substr(0, 6), "Stile-");
 }
 
 bool is_credential(std::string_view name, const Config& config) {

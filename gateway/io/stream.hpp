@@ -57,6 +57,8 @@ class Stream {
   void reset_on_close() const;
 
   [[nodiscard]] std::uint64_t bytes_sent() const { return bytes_sent_; }
+  /// Whether `in` is empty and `fill` is known to be blocked.
+  [[nodiscard]] bool is_exhausted() const { return in.empty() && !may_be_ready_[reading] && !read_ahead_; }
   [[nodiscard]] bool is_tls() const { return tls_ != nullptr; }
   /// Asks the kernel, which may know before the loop does.
   [[nodiscard]] bool has_peer_ended() const;

@@ -11,6 +11,8 @@ struct Direction {
   bool move() {
     while (!has_ended) {
       if (to.out.empty()) to.out.swap(from.in);
+      // With nothing more to pass on, this need not be woken when the bytes are out.
+      if (from.is_exhausted() && to.put_off(false)) return from.fill() == Io::blocked;
       const Io sent = to.flush();
       if (sent != Io::done) return sent == Io::blocked;
       if (!from.in.empty()) continue;

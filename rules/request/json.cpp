@@ -20,7 +20,7 @@ class Walk {
   JsonResult run(std::string_view text, FunctionRef<void(const JsonValue&)> visit) {
     // Inside an array, a scalar document needs no code of its own.
     padded_.reserve(text.size() + 2 + simdjson::SIMDJSON_PADDING);
-    padded_.assign("[").append(text).append("]");
+    padded_.assign(1, '[').append(text).append("]");
     path_.clear();
     too_deep_ = false;
     ondemand::document document;

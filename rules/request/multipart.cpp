@@ -74,7 +74,7 @@ const HeaderParams::Param* sole_boundary(const HeaderParams& content_type) {
   for (const HeaderParams::Param& param : content_type.params) {
     if (param.name == "boundary") {
       boundary = &param;
-    } else if (contains(param.name + lowered(param.value), "boundary")) {
+    } else if (contains(concat(param.name, lowered(param.value)), "boundary")) {
       return nullptr;
     }
   }
