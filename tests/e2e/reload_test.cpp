@@ -152,6 +152,24 @@ TEST_F(Drain, RequestsInFlightAndTheirWaitersFinishWhileNoNewOnesAreTaken) {
   EXPECT_EQ(shown("used", {"lock"}), "0");
 }
 
+TEST_F(Drain, ASmallReplyThatNoLongerFitsTheSocketWaitsForItsSlowReader) {
+  gateway.start();
+  const std::string body = noise(15'000);
+  app.answer_with(reply_text(200, body));
+  Connection client(gateway.port);
+  // The gateway takes no further request once a reply is stuck.
+  std::size_t asked = 0;
+  for (; app.count() == asked; ++asked) {
+    client.send(request_text("GET", "/"));
+    for (int waited = 0; waited < 500 && app.count() == asked; ++waited) sleep_for(1ms);
+  }
+  gateway.process().signal(SIGTERM);
+  sleep_for(500ms);
+  for (std::size_t left = asked - 1; left > 0; --left) ASSERT_TRUE(read_message(client).body == body) << left;
+  client.close();
+  EXPECT_EQ(gateway.process().wait(), 0);
+}
+
 TEST_F(Drain, AtItsTimeoutLocksAreFreedAndClaimsInDoubtStay) {
   gateway.start("timeouts: {drain: 200ms, redis: 20s}\nrules: {lock: {concurrent: 1}, one: {key: ip, once: 1h}}");
   Connection client = gateway.begin(request_text("POST", "/", "", {"X-Hold: 1"}));

@@ -40,6 +40,20 @@ class Outages(Scenario):
         gateway = self.gateway(redis=redis.url, timeouts=SHORT_TIMEOUT).start()
         self.assert_outage(gateway, redis.freeze, redis.thaw, "did not answer in time")
 
+    def test_an_answer_that_waited_for_a_stalled_gateway_is_not_late(self):
+        redis = self.redis()
+        gateway = self.gateway(redis=redis.url, timeouts={"redis": "2s"}).start()
+        redis.call("CLIENT", "PAUSE", 60_000, "WRITE")
+        with ThreadPoolExecutor(1) as clients:
+            status = clients.submit(gateway.status, fresh())
+            wait_for(lambda: int(redis.info("clients")["blocked_clients"]) == 1, "the call to reach Redis")
+            gateway.freeze()
+            redis.call("CLIENT", "UNPAUSE")
+            time.sleep(2.2)
+            gateway.thaw()
+            self.assertEqual(status.result(), 200)
+        self.assertNotIn(GONE, gateway.log())
+
     def test_cut_off(self):
         cable = Cable(self.app, self.redis().port)
         gateway = self.gateway(redis=f"redis://{HOST}:{cable.port}", timeouts=SHORT_TIMEOUT).start()
