@@ -66,10 +66,10 @@ std::optional<Refusal> Exchange::read_keys(Fault fault) {
   const Time began = Loop::now();
   const auto refusal = plan_.prepare(incoming_.request, is_excused ? std::nullopt : std::optional(body), bench_.random);
   spool.unmap();
-  if (incoming_.has_heavy_body()) {
-    const Clock::duration took = Loop::read_clock_again() - began;
-    bench_.store.excuse_delay();
-    if (took > 2ms) bench_.rests_until = Loop::now() + std::max<Clock::duration>(took / 8, 1ms);
+  const Clock::duration took = incoming_.has_heavy_body() ? Loop::read_clock_again() - began : 0ms;
+  if (took > 2ms) {
+    bench_.rests_until = Loop::now() + std::max<Clock::duration>(took / 8, 1ms);
+    bench_.store.excuse(took);
   }
   return refusal;
 }

@@ -18,7 +18,7 @@
 -- A record is a string, or false if there is none. A new record of nil changes nothing, and an expiry of nil keeps the
 -- one that the record has.
 
-local KEYS, call = KEYS, redis.call
+local KEYS, call, try = KEYS, redis.call, redis.pcall
 
 local deadline
 deadline, now = unpack_from('<dd', ARGV[1])
@@ -139,7 +139,9 @@ for key = 1, #KEYS do
     else
       local time = printed[expiry] or string.format('%d', expiry)
       printed[expiry] = time
-      call('SET', KEYS[key], record, 'PXAT', time, 'GET') -- Without GET, Redis would make a table to say OK.
+      -- Without GET, Redis would make a table to say OK. With it, a key of another type is not overwritten.
+      local old = try('SET', KEYS[key], record, 'PXAT', time, 'GET')
+      if old and old.err then call('SET', KEYS[key], record, 'PXAT', time) end
     end
   end
 end

@@ -36,6 +36,7 @@ class Session {
  public:
   explicit Session(const Invocation& invocation);
 
+  [[nodiscard]] Loop& loop() { return loop_; }
   [[nodiscard]] Desk desk() { return {config_, store_}; }
   template <class Result>
   Result complete(Task<Result> task) {

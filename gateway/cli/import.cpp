@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
 #include <iostream>
@@ -41,9 +42,16 @@ class ProgressBar {
   std::size_t done_ = 0;
 };
 
-Task<> import_file(const File& file, Importer& importer, ProgressBar& bar) {
+Task<> import_file(const File& file, Loop& loop, Importer& importer, ProgressBar& bar) {
   std::string piece(256 << 10, '\0');
-  while (const long count = read(file.get(), piece.data(), piece.size())) {
+  Waker waker(loop);
+  for (;;) {
+    // While a pipe is silent, the loop must go on following Redis.
+    constexpr int kLongestBlockMs = 20;
+    for (pollfd input{file.get(), POLLIN, 0}; poll(&input, 1, kLongestBlockMs) == 0;)
+      co_await waker.until(Clock::now() + 1ms);
+    const long count = read(file.get(), piece.data(), piece.size());
+    if (count == 0) break;
     if (count < 0) throw Failure("cannot read the file: " + error_text());
     co_await importer.feed(std::string_view(piece).substr(0, count));
     bar.advance(count, importer.imported);
@@ -64,7 +72,7 @@ int import_command(const Invocation& invocation) {
     std::cerr << concat(name, ":", Decimal(line), ": ", problem, "\n");
   });
   try {
-    session.complete(import_file(file, importer, bar));
+    session.complete(import_file(file, session.loop(), importer, bar));
   } catch (const Failure& failure) {
     throw Failure(concat(name, ": ", failure.what(),
                          importer.imported > 0 ? concat(" (after ", Decimal(importer.imported),

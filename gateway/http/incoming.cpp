@@ -199,7 +199,7 @@ void Incoming::end_reply(std::string_view trailers) {
 Task<bool> Incoming::flush(FunctionRef<void()> meanwhile) {
   if (client_->is_open && client_->stream.out.empty()) co_return true;
   const bool is_sent = co_await client_->flush(silence_, meanwhile);
-  if (!is_sent) cut_off();
+  if (!is_sent) keeps_alive = is_sound_ = false;
   co_return is_sent;
 }
 

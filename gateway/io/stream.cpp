@@ -156,7 +156,10 @@ bool Stream::put_off(bool wakes_when_sent) {
 }
 
 void Stream::send_put_off() {
-  if (send_now() != Io::done || wakes_when_sent_) set_->wake_soon(*this);
+  const Io result = send_now();
+  // TLS can also block for want of input. A listener that was woken then would put off the same send for ever.
+  const bool has_news = result == Io::done ? wakes_when_sent_ : result == Io::failed || !may_be_ready_[writing];
+  if (has_news) set_->wake_soon(*this);
 }
 
 Io Stream::send_now() {

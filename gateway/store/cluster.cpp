@@ -37,12 +37,6 @@ class Cluster : public Topology {
     if (now >= mapped_at_ + (is_in_trouble ? kMapEveryInTrouble : kMapEvery)) ask_for_map(now);
   }
 
-  [[nodiscard]] Time next_deadline() const override {
-    Time next = Time::max();
-    for (const auto& [name, node] : nodes_) next = std::min(next, node.next_deadline());
-    return next;
-  }
-
   [[nodiscard]] bool is_up() const override {
     return is_covered_ && std::ranges::all_of(primaries_, [](const auto& primary) { return primary.first->is_up(); });
   }

@@ -12,6 +12,7 @@
 namespace stile {
 namespace {
 
+constexpr Duration kSoon = 10ms;
 constexpr Duration kRetryAfter = 100ms;
 constexpr Duration kHeartbeat = 1s;
 constexpr int kMostDetours = 8;
@@ -77,18 +78,17 @@ void Connection::greet() {
   const std::string& password = role_ == Role::data ? settings.password : settings.sentinel_password;
   if (!username.empty()) ask({"AUTH", username, password}, require);
   if (username.empty() && !password.empty()) ask({"AUTH", password}, require);
-  if (role_ == Role::data) {
-    if (settings.database != 0) ask({"SELECT", Decimal(settings.database)}, require);
-    ask({"INFO"}, [this](const redisReply& reply) {
-      if (is_error(reply)) return lose(std::string(text_of(reply)));
-      const ServerFacts facts = ServerFacts::read(text_of(reply), context_.store.settings);
-      context_.may_evict |= facts.may_evict;
-      context_.lacks_persistence |= !facts.persists;
-      if (!facts.objection.empty()) lose(facts.objection);
-    });
+  if (role_ == Role::sentinel) return ask_time();
+  if (settings.database != 0) ask({"SELECT", Decimal(settings.database)}, require);
+  ask({"INFO"}, [this, require](const redisReply& reply) {
+    if (is_error(reply)) return lose(std::string(text_of(reply)));
+    const ServerFacts facts = ServerFacts::read(text_of(reply), context_.store.settings);
+    context_.may_evict |= facts.may_evict;
+    context_.lacks_persistence |= !facts.persists;
+    if (!facts.objection.empty()) return lose(facts.objection);
     for (const Script& script : scripts()) ask({"SCRIPT", "LOAD", script.source}, require);
-  }
-  ask_time();
+    ask_time();
+  });
 }
 
 void Connection::ask_time() {
@@ -103,7 +103,7 @@ void Connection::ask_time() {
       const Clock::duration least = theirs - Clock::now().time_since_epoch();
       clock_offset_ = is_up_ ? std::clamp(clock_offset_, least, theirs - asked_at.time_since_epoch()) : least;
     }
-    is_up_ = true;
+    if (!std::exchange(is_up_, true)) context_.tick_by(Clock::now());
     problem_.clear();
     for (Call* call : std::exchange(waiting_, {})) send(*call);
   });
@@ -132,6 +132,7 @@ void Connection::write(std::string_view command, Sent sent) {
 void Connection::send(Call& call) {
   if (!is_up_) {
     if (!problem_.empty()) return context_.fail(call, Call::Status::not_run, problem_);
+    if (redis_ == nullptr) context_.tick_by(Clock::now());
     return waiting_.push_back(&call);
   }
   if (call.clocks_at != npos) {
@@ -204,25 +205,20 @@ void Connection::load_scripts() {
   }
 }
 
-Time Connection::next_deadline() const {
-  Time next = Time::max();
-  for (const Sent& sent : sent_) next = std::min(next, sent.deadline);
-  for (const Call* call : waiting_) next = std::min(next, call->deadline);
-  return next;
-}
-
 void Connection::tick(Time now) {
-  const auto is_late = [&](const Sent& sent) { return sent.deadline <= now; };
+  const auto is_late = [&](const Sent& sent) { return sent.deadline - context_.lead <= now; };
   if (std::ranges::any_of(sent_, is_late)) {
     is_up_ = false;  // So that calls fail at once until it answers again.
     lose("it did not answer in time");
   }
   std::erase_if(waiting_, [&](Call* call) {
-    if (call->deadline > now) return false;
+    if (call->deadline - context_.lead > now) return false;
     context_.fail(*call, Call::Status::not_run, "it did not answer in time");
     return true;
   });
   if (redis_ == nullptr && now >= next_try_) connect(now);
+  for (const Sent& sent : sent_) context_.tick_by(sent.deadline - context_.lead);
+  for (const Call* call : waiting_) context_.tick_by(std::min(now + kSoon, call->deadline - context_.lead));
   if (!is_up_) return;
   const unsigned demotions = context_.store.demotions;
   if (std::exchange(demotions_seen_, demotions) != demotions && role_ == Role::data) probe();
@@ -239,6 +235,7 @@ void Connection::lose(std::string problem, bool is_freed) {
     if (!is_freed) redisAsyncFree(redis);
   }
   bridge_.reset();
+  context_.tick_by(Clock::now() + kSoon);
   for (const Sent& sent : std::exchange(sent_, {})) {
     if (sent.call != nullptr) context_.fail(*sent.call, Call::Status::in_doubt, problem);
   }

@@ -25,6 +25,10 @@ struct StoreContext {
   Store& store;
   StreamSet& streams;
   event_base* base;
+  /// Deadlines are enforced this much early, which keeps every answer within its own.
+  Duration lead = std::min<Duration>(10ms, store.timeout / 10);
+  /// Brings the next tick forward.
+  std::function<void(Time)> tick_by;
   std::vector<Call*> finished;
   /// A MOVED or an ASK.
   std::function<void(Call&, std::string_view error, const Connection& from)> redirect;
@@ -62,7 +66,6 @@ class Connection {
   void tick(Time now);
 
   [[nodiscard]] bool is_up() const { return is_up_; }
-  [[nodiscard]] Time next_deadline() const;
   [[nodiscard]] bool is_busy() const { return !sent_.empty() || (!is_up_ && problem_.empty()); }
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
   /// Why the last try to connect failed; empty if it did not.

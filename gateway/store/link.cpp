@@ -35,12 +35,12 @@ std::unique_ptr<Topology> make_topology(StoreContext& context) {
 StoreLink::StoreLink(Store& store, Loop& loop, std::function<void(Call&)> finish)
     : store_(store),
       number_(store.add_link()),
-      lead_(std::min<Duration>(10ms, store.timeout / 10)),
       finish_(std::move(finish)),
       base_(make_base(), event_base_free),
       context_(store, loop.streams(), base_.get()),
       topology_(make_topology(context_)),
       ticker_(loop, [this] { tick(); }) {
+  context_.tick_by = [this](Time time) { tick_by(time); };
   loop.streams().set_guest(*this);
   tick_by(Clock::now());
 }
@@ -51,22 +51,21 @@ StoreLink::~StoreLink() {
 }
 
 void StoreLink::send(std::span<Call* const> calls) {
-  // A command may have waited long for its input, and Redis closes idle connections.
+  // A command may have waited long for its reader, and Redis closes idle connections.
   if (Clock::now() - kTick > next_tick_) run_libevent();
   for (Call* call : calls) {
-    tick_by(call->deadline - lead_);
+    tick_by(call->deadline - context_.lead);
     topology_->send(*call);
   }
   topology_->flush();
   if (store_.tls) run_libevent();  // So far the commands are only in the bridge.
-  if (!context_.finished.empty() || topology_->is_up() != was_up_) tick_by(Loop::now());
+  if (!context_.finished.empty()) tick_by(Loop::now());
 }
 
 void StoreLink::run_libevent() const { event_base_loop(base_.get(), EVLOOP_NONBLOCK); }
 
 void StoreLink::wake() {
   run_libevent();
-  if (topology_->is_up() != was_up_) tick_by(Loop::now());
   // Outside hiredis's callbacks, since a request that goes on may send again.
   finishing_.swap(context_.finished);
   for (Call* call : finishing_) finish_(*call);
@@ -77,10 +76,9 @@ void StoreLink::tick() {
   next_tick_ = Time::max();
   const Time now = Loop::read_clock_again();
   run_libevent();  // An answer that has waited for this thread is not late.
-  topology_->tick(now + lead_);
+  topology_->tick(now);
   report_health(now);
-  was_up_ = topology_->is_up();
-  tick_by(std::min(now + (health_.is_up ? kTick : kTickWhileDown), topology_->next_deadline() - lead_));
+  tick_by(now + (health_.is_up ? kTick : kTickWhileDown));
   wake();
 }
 
@@ -90,8 +88,9 @@ void StoreLink::tick_by(Time time) {
 
 void StoreLink::report_health(Time now) {
   const bool is_refusing = !context_.refusal.empty() && now < context_.refused_at + kRefusalEcho;
-  StoreHealth health{topology_->is_up() && !is_refusing, {},
-                     context_.may_evict, context_.lacks_persistence, topology_->shards(), topology_->named_primary()};
+  StoreHealth health{
+      topology_->is_up() && !is_refusing, {}, context_.may_evict, context_.lacks_persistence, topology_->shards(),
+      topology_->named_primary()};
   if (!health.is_up) health.problem = topology_->is_up() ? context_.refusal : topology_->problem();
   if (health != health_) store_.report(number_, health_ = std::move(health));
 }

@@ -25,8 +25,6 @@ class StoreLink : private Wakeable {
 
   Store& store_;
   const std::size_t number_;
-  /// Looking this far ahead keeps every answer within its deadline.
-  const Duration lead_;
   std::function<void(Call&)> finish_;
   std::unique_ptr<event_base, void (*)(event_base*)> base_;
   StoreContext context_;
@@ -35,7 +33,6 @@ class StoreLink : private Wakeable {
   Timer ticker_;
   Time next_tick_ = Time::max();
   StoreHealth health_;
-  bool was_up_ = false;
 };
 
 }  // namespace stile

@@ -36,7 +36,6 @@ class Sentinel : public Topology {
     if (primary_) primary_->tick(now);
   }
 
-  [[nodiscard]] Time next_deadline() const override { return primary_ ? primary_->next_deadline() : Time::max(); }
   [[nodiscard]] std::string named_primary() const override { return primary_ ? primary_->endpoint().to_string() : ""; }
   [[nodiscard]] bool is_up() const override { return primary_ && primary_->is_up(); }
 
@@ -79,7 +78,8 @@ class Sentinel : public Topology {
                               const auto port = static_cast<int>(parse_whole(text_of(*reply.element[1])).value_or(0));
                               sentinel.primary = Endpoint{std::string(text_of(*reply.element[0])), port, {}};
                               sentinel.epoch = sentinel.pending_epoch;
-                              follow_newest();
+                              if (!primary_ || primary_->endpoint() != *sentinel.primary)
+                                context_.tick_by(Clock::now());
                             });
   }
 

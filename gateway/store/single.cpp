@@ -12,7 +12,6 @@ class Single : public Topology {
   void send(Call& call) override { server_.send(call); }
   void flush() override { server_.flush(); }
   void tick(Time now) override { server_.tick(now); }
-  [[nodiscard]] Time next_deadline() const override { return server_.next_deadline(); }
   [[nodiscard]] bool is_up() const override { return server_.is_up(); }
   [[nodiscard]] std::string problem() const override { return is_private_ ? server_.problem() : problem_of(server_); }
 

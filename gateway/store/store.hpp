@@ -39,7 +39,7 @@ class Store {
 
   const RedisSettings settings;
   const TlsContext tls;
-  /// For connecting, and for commands of a link's own.
+  /// `timeouts.redis` at the start. A call brings its own deadline.
   const Duration timeout;
   /// Counts the primaries that a call found demoted, so that idle links look too before it costs them a request.
   std::atomic<unsigned> demotions = 0;

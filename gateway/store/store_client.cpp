@@ -56,6 +56,11 @@ void StoreClient::send_soon() {
   if (!must_wait && !queued_.empty() && !std::exchange(is_send_due_, true)) loop_.defer(*this);
 }
 
+void StoreClient::excuse(Clock::duration delay) {
+  waits_count_from_ += delay;
+  for (Job* job : queued_) job->queued_at_ += delay;
+}
+
 StoreClient::Batch& StoreClient::take_batch(int slot, Time deadline) {
   if (spare_.empty()) spare_.push_back(batches_.emplace_back(std::make_unique<Batch>()).get());
   Batch& batch = *spare_.back();

@@ -47,7 +47,7 @@ class StoreClient : private Wakeable {
   Task<std::vector<std::string>> command(std::vector<std::string_view> words, int slot, Duration timeout);
 
   /// After the thread was long at other work, which must not count as waiting for Redis.
-  void excuse_delay() { waits_count_from_ = Clock::now(); }
+  void excuse(Clock::duration delay);
 
   [[nodiscard]] Store& store() const { return store_; }
   [[nodiscard]] bool is_sharded() const { return store().is_sharded(); }

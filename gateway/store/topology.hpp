@@ -14,8 +14,6 @@ class Topology {
   virtual void send(Call& call) = 0;
   virtual void flush() = 0;
   virtual void tick(Time now) = 0;
-  /// Of the calls that are under way.
-  [[nodiscard]] virtual Time next_deadline() const = 0;
   /// Whether every record can be reached.
   [[nodiscard]] virtual bool is_up() const = 0;
   /// Why not. Empty while a first try is under way.

@@ -1,9 +1,43 @@
 // TLS towards clients and towards apps.
 #include <openssl/ssl.h>
+#include <sodium.h>
+#include <unistd.h>
 
 #include "tests/support/end_to_end.hpp"
 
 namespace e2e {
+
+namespace {
+
+std::array<unsigned char, 32> traffic_secret;
+
+void note_traffic_secret(const SSL* /*session*/, const char* text) {
+  const std::string_view line = text;
+  if (!line.starts_with("CLIENT_TRAFFIC_SECRET_0")) return;
+  sodium_hex2bin(traffic_secret.data(), 32, &line[line.size() - 64], 64, nullptr, nullptr, nullptr);
+}
+
+/// RFC 8446, section 7.1.
+std::array<unsigned char, 32> expand_label(const std::string& label, char size) {
+  const std::string info = std::string{0, size, static_cast<char>(6 + label.size())} + "tls13 " + label + '\0' + '\1';
+  std::array<unsigned char, 32> output{};
+  crypto_auth_hmacsha256(output.data(), reinterpret_cast<const unsigned char*>(info.data()), info.size(),
+                         traffic_secret.data());
+  return output;
+}
+
+/// A client's second record, with a KeyUpdate's header and not its body. OpenSSL cannot be made to send one.
+std::array<unsigned char, 26> half_a_key_update() {
+  constexpr std::array<unsigned char, 5> kContent{24, 0, 0, 1, 22};
+  std::array<unsigned char, 26> record{23, 3, 3, 0, 21};
+  auto nonce = expand_label("iv", 12);
+  nonce[11] ^= 1;
+  crypto_aead_chacha20poly1305_ietf_encrypt(&record[5], nullptr, kContent.data(), kContent.size(), record.data(), 5,
+                                            nullptr, nonce.data(), expand_label("key", 32).data());
+  return record;
+}
+
+}  // namespace
 
 class Tls : public EndToEnd {
  protected:
@@ -35,6 +69,20 @@ TEST_F(Tls, Versions12And13AreServedAndResumeOnAnyWorker) {
     EXPECT_EQ(SSL_session_reused(session), 1) << version;
     EXPECT_EQ(get_over(second).status, 200);
   }
+}
+
+TEST_F(Tls, AReplyThatWaitsForTheRestOfAHandshakeMessageTimesOut) {
+  gateway.start(listener_with(certificate) + "workers: 1\ntimeouts: {body: 300ms}");
+  SSL* session = certificate.client(TLS1_3_VERSION);
+  SSL_set_ciphersuites(session, "TLS_CHACHA20_POLY1305_SHA256");
+  SSL_CTX_set_keylog_callback(SSL_get_SSL_CTX(session), note_traffic_secret);
+  Connection client(gateway.port);
+  ASSERT_TRUE(client.start_tls(session));
+  client.send(request_text("POST", "/", "", {"Content-Length: 5"}));
+  const auto record = half_a_key_update();
+  ASSERT_EQ(write(SSL_get_fd(session), record.data(), record.size()), std::ssize(record));
+  EXPECT_TRUE(eventually([&] { return gateway.metric("stile_connections_open") == 0; }));
+  EXPECT_EQ(read_message(client).status, 0);
 }
 
 TEST_F(Tls, OldVersionsPlainTextAndSilenceGetNoService) {

@@ -32,6 +32,11 @@ class Gateway(Process):
         return subprocess.run([*self.command[:-1], *words], cwd=self.folder, env=self.environment, text=True,
                               capture_output=True, timeout=PATIENCE)
 
+    def begin(self, *words):
+        """A command that goes on meanwhile, between two pipes."""
+        return subprocess.Popen([*self.command[:-1], *words], cwd=self.folder, env=self.environment, text=True,
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
     def request(self, target, headers=None, port=None):
         connection = http.client.HTTPConnection(HOST, port or self.port, timeout=PATIENCE)
         try:

@@ -1,5 +1,4 @@
 """Reaching one outside Redis: users, databases, sockets, and servers that stile must not use."""
-import subprocess
 import time
 
 import documented
@@ -47,16 +46,18 @@ class Access(Scenario):
         self.assert_unavailable(self.gateway(redis=f"{redis.url}/99").start(), "out of range")
         self.assertEqual(list(redis.info("keyspace")), ["db1", "db2"])
 
-    def test_an_import_that_waits_for_its_input_outlasts_its_connection(self):
+    def test_an_export_that_waits_for_its_reader_outlasts_its_connection(self):
         redis = self.redis()
         gateway = self.gateway(redis=redis.url)
-        with subprocess.Popen([gateway.command[0], "import", "signup", "-"], cwd=gateway.folder, text=True,
-                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as command:
-            print(*range(20000), sep="\n", file=command.stdin, flush=True)
-            wait_for(lambda: redis.call("DBSIZE") == 20000, "the first values")
+        values = {f"{number:0100}" for number in range(10_000)}
+        with gateway.begin("import", "signup", "-") as command:
+            command.communicate("\n".join(values))
+        with gateway.begin("export", "signup") as command:
+            first = command.stdout.readline()  # One piece of its output is more than the pipe holds.
             time.sleep(0.3)
             self.assertEqual(redis.call("CLIENT", "KILL", "TYPE", "normal", "SKIPME", "yes"), 1)
-            self.assertEqual(command.communicate("ada\n")[0], "Values imported: 20001.\n")
+            self.assertEqual(set((first + command.stdout.read()).split()), values)
+        self.assertEqual(command.returncode, 0)
 
     def test_a_unix_socket(self):
         redis = self.redis("unixsocket redis.sock")

@@ -36,6 +36,16 @@ class Failover(Scenario):
             sentinel.kill()
         self.assert_counts(gateway)
 
+    def test_an_import_follows_it_while_it_waits_for_input(self):
+        redis = self.deploy(Sentinel).start()
+        old, new = shard = redis.shards[0]
+        with self.gateway(redis=redis.setting).begin("import", "signup", "-") as command:
+            wait_for(lambda: "cmdstat_time" in old.info("commandstats"), "the command to connect")
+            old.kill()
+            redis.await_promotion(shard)
+            wait_for(lambda: "cmdstat_time" in new.info("commandstats"), "the command to follow")
+            self.assertEqual(command.communicate("ada\n")[0], "Values imported: 1.\n")
+
     def test_a_primary_that_was_demoted_behind_the_sentinels_back_is_left_at_once(self):
         redis = self.deploy(Sentinel).start()
         old, new = shard = redis.shards[0]

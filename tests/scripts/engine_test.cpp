@@ -60,6 +60,13 @@ TEST_P(Scripts, DamagedRecordFailsOnlyItsOwnRequest) {
   }
 }
 
+TEST_P(Scripts, KeyOfAnotherTypeIsOverwritten) {
+  use_rule("quota: 1 per 1h");
+  redis({"RPUSH", plan({"/?user=ada"}).trial.next_ops()[0]->record, "foreign"});
+  EXPECT_EQ(send("user=ada").said, kOk);
+  EXPECT_NE(send("user=ada").said, kOk);
+}
+
 TEST_P(Scripts, RateRecordWithoutANumberFailsOnlyItsOwnRequest) {
   use_rule("rate: 2 per 1h");
   const std::array visits{&plan({"/?user=ada"}), &plan({"/?user=bob"})};
