@@ -9,6 +9,8 @@ namespace {
 
 constexpr Duration kTick = 100ms;
 constexpr Duration kTickWhileDown = 10ms;
+// Links find a restarted Redis or a new primary each at its own pace, within a few tries of the first.
+constexpr Duration kCatchingUp = 500ms;
 // A Redis at the edge of its memory refuses on and off. That is one spell of trouble, and one line in the log.
 constexpr Duration kRefusalEcho = 2s;
 
@@ -47,22 +49,34 @@ StoreLink::StoreLink(Store& store, Loop& loop, std::function<void(Call&)> finish
 
 StoreLink::~StoreLink() {
   topology_.reset();
-  run_libevent();  // It frees a TLS connection in a callback.
+  event_base_loop(base_.get(), EVLOOP_NONBLOCK);  // It frees a TLS connection in a callback.
 }
 
 void StoreLink::send(std::span<Call* const> calls) {
   // A command may have waited long for its reader, and Redis closes idle connections.
   if (Clock::now() - kTick > next_tick_) run_libevent();
-  for (Call* call : calls) {
-    tick_by(call->deadline - context_.lead);
-    topology_->send(*call);
-  }
+  unsent_.insert(unsent_.end(), calls.begin(), calls.end());
+  pass_on_calls();
+}
+
+void StoreLink::pass_on_calls() {
+  if (unsent_.empty()) return;
+  const Time due = std::ranges::min(unsent_, {}, &Call::deadline)->deadline - context_.lead;
+  tick_by(due);
+  // Once one worker serves again, a short wait is better than a 503 from another.
+  if (!topology_->is_up() && Clock::now() < std::min(due, store_.regained_at.load() + kCatchingUp))
+    return tick_by(Clock::now() + kTickWhileDown);
+  for (Call* call : unsent_) topology_->send(*call);
+  unsent_.clear();
   topology_->flush();
   if (store_.tls) run_libevent();  // So far the commands are only in the bridge.
   if (!context_.finished.empty()) tick_by(Loop::now());
 }
 
-void StoreLink::run_libevent() const { event_base_loop(base_.get(), EVLOOP_NONBLOCK); }
+void StoreLink::run_libevent() {
+  event_base_loop(base_.get(), EVLOOP_NONBLOCK);
+  if (!std::exchange(was_up_, topology_->is_up()) && was_up_) store_.regained_at = Clock::now();
+}
 
 void StoreLink::wake() {
   run_libevent();
@@ -77,6 +91,7 @@ void StoreLink::tick() {
   const Time now = Loop::read_clock_again();
   run_libevent();  // An answer that has waited for this thread is not late.
   topology_->tick(now);
+  pass_on_calls();
   report_health(now);
   tick_by(now + (health_.is_up ? kTick : kTickWhileDown));
   wake();

@@ -18,7 +18,8 @@ class StoreLink : private Wakeable {
 
  private:
   void wake() override;
-  void run_libevent() const;
+  void run_libevent();
+  void pass_on_calls();
   void tick();
   void tick_by(Time time);
   void report_health(Time now);
@@ -29,10 +30,12 @@ class StoreLink : private Wakeable {
   std::unique_ptr<event_base, void (*)(event_base*)> base_;
   StoreContext context_;
   std::unique_ptr<Topology> topology_;
+  std::vector<Call*> unsent_;
   std::vector<Call*> finishing_;
   Timer ticker_;
   Time next_tick_ = Time::max();
   StoreHealth health_;
+  bool was_up_ = false;
 };
 
 }  // namespace stile

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/io/clock.hpp"
 #include "gateway/io/tls.hpp"
 #include "rules/config/config.hpp"
 
@@ -43,6 +44,8 @@ class Store {
   const Duration timeout;
   /// Counts the primaries that a call found demoted, so that idle links look too before it costs them a request.
   std::atomic<unsigned> demotions = 0;
+  /// When a link last got through to Redis after a time without.
+  std::atomic<Time> regained_at = Time::min();
 
  private:
   [[nodiscard]] StoreHealth merged() const;

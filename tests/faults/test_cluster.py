@@ -1,12 +1,13 @@
 """Redis Cluster."""
 import itertools
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import documented
 from deployments import Cluster, await_replication
-from processes import wait_for
+from processes import PATIENCE, wait_for
 from scenario import GONE, RULES, Scenario, fresh
 
 EVERY_KIND = RULES | {
@@ -124,6 +125,17 @@ class OnCluster(Scenario):
         self.cluster.await_promotion(shard)
         wait_for(lambda: {gateway.status(target) for target in claims} == {409}, "every claim to be back")
         wait_for(gateway.is_store_up, "the metric to rise")
+
+    def test_once_one_worker_has_found_the_new_primary_all_serve(self):
+        gateway = self.start(replicas=1, workers=16)
+        self.assert_statuses(gateway, "/signup?k=ada", 200)
+        shard = next(shard for shard in self.cluster.shards if shard[0].call("DBSIZE"))
+        await_replication(shard)
+        shard[0].kill()
+        deadline = time.monotonic() + PATIENCE
+        while gateway.status("/signup?k=ada") == 503:
+            self.assertLess(time.monotonic(), deadline)
+        self.assert_statuses(gateway, "/signup?k=ada", *[409] * 16)
 
     def test_the_map_of_a_node_that_has_lost_the_cluster_is_not_believed(self):
         cluster = self.deploy(Cluster).start(replicas=0)
