@@ -42,6 +42,11 @@ void Relay::begin_reply() {
   has_begun_ = true;
 }
 
+bool Relay::end_reply() {
+  incoming_.end_reply(call_.trailers());
+  return !call_.wants_rest_of_upload() && incoming_.leave_reply_to_turn();
+}
+
 // A reply of known length is finished work, and an event stream has no end but its client's leaving.
 bool Relay::is_app_at_work() const {
   return !call_.head().length && !istarts_with(header_value(call_.head().headers, "Content-Type"), "text/event-stream");
@@ -56,8 +61,7 @@ Task<Fault> Relay::run(std::optional<Outcome> overruling) {
     if (const auto ops = trial.settle_by(*reply_, overruling); !ops.empty()) co_await admission_.settle(ops);
     if (fault_ != Fault::none) break;
     if (!has_begun_) begin_reply();
-    if (reply_->has_ended()) incoming_.end_reply(call_.trailers());
-    if (reply_->has_ended() && !call_.wants_rest_of_upload() && incoming_.leave_reply_to_turn()) break;
+    if (reply_->has_ended() && end_reply()) break;
     const bool is_client_there = co_await incoming_.flush(go_on_uploading);
     if (reply_->has_ended()) break;
     if (!is_client_there && !trial.awaits_outcome() && !(trial.holds_anything() && is_app_at_work())) {

@@ -23,6 +23,8 @@ class Relay {
  private:
   void take_body();
   void begin_reply();
+  /// False if it still needs a flush.
+  bool end_reply();
   [[nodiscard]] bool is_app_at_work() const;
 
   Incoming& incoming_;
