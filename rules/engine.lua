@@ -146,5 +146,8 @@ for key = 1, #KEYS do
   end
 end
 
+-- Else Redis collects the garbage of fifty calls in one of them, which then takes eight times as long.
+collectgarbage('step', 2)
+
 reply[1] = pack('<d', now) .. table.concat(answers)
 return reply
